@@ -1,0 +1,94 @@
+"""From recordings to the windows that a network sees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from faultlib.errors import InputError
+from faultlib.machines import Spec
+from faultlib.signals import Recording, low_pass, resample
+from faultlib.storage import digest
+
+
+class Preprocessing(Spec):
+    """What every recording goes through alike, so that no filter edge can give a class away."""
+
+    rate: float = Field(gt=0, description="Hz")
+    window: int = Field(ge=2, description="samples")
+    band_limit: float | None = Field(1 / 3, gt=0, le=0.45, description="share of the rate")
+
+    def apply(self, recording: Recording) -> Recording:
+        """The recording at this rate and within this band."""
+        stop = self.rate * (self.band_limit or 0.5)
+        if recording.rate < self.rate and 0.45 * recording.rate < stop:
+            raise InputError(
+                f"{recording.name} is sampled at {recording.rate:g} Hz, too slowly for the band up "
+                f"to {stop:g} Hz. Record at {self.rate:g} Hz, or train at a lower rate."
+            )
+        if np.ptp(recording.samples) == 0:
+            raise InputError(f"{recording.name} is flat. Check the sensor and the channel.")
+        prepared = resample(recording, self.rate)
+        if self.band_limit:
+            prepared = low_pass(prepared, stop)
+        if len(prepared.samples) < self.window:
+            raise InputError(
+                f"{recording.name} has a stretch of only {recording.seconds:.3f} s, less than one "
+                f"filtered window of {self.window / self.rate:.3f} s. Use a longer recording or a "
+                "shorter window."
+            )
+        return prepared
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """Windows of `length` samples, held as offsets into one buffer, so overlap costs no memory.
+
+    `labels`, `domains` and `recordings` hold an index for each window.
+    """
+
+    samples: np.ndarray = field(repr=False)
+    starts: np.ndarray = field(repr=False)
+    labels: np.ndarray = field(repr=False)
+    domains: np.ndarray = field(repr=False)
+    recordings: np.ndarray = field(repr=False)
+    length: int
+
+    @classmethod
+    def cut(
+        cls,
+        signals: Sequence[np.ndarray],
+        labels: Sequence[int],
+        domains: Sequence[int],
+        length: int,
+        hop: int,
+    ) -> Self:
+        """A window every `hop` samples of each signal; none spans two signals."""
+        ends = np.cumsum([len(signal) for signal in signals])
+        starts = [
+            np.arange(end - len(signal), end - length + 1, hop)
+            for signal, end in zip(signals, ends, strict=True)
+        ]
+        owner = np.repeat(np.arange(len(signals)), [len(each) for each in starts])
+        return cls(
+            np.concatenate(signals, dtype=np.float32),
+            np.concatenate(starts),
+            np.asarray(labels, dtype=np.int64)[owner],
+            np.asarray(domains, dtype=np.int64)[owner],
+            owner,
+            length,
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def array(self) -> np.ndarray:
+        """The windows as rows."""
+        return np.lib.stride_tricks.sliding_window_view(self.samples, self.length)[self.starts]
+
+    @property
+    def digest(self) -> str:
+        """A hash of the content."""
+        return digest(self.samples, self.starts, self.labels, self.domains, self.length)

@@ -1,0 +1,130 @@
+"""A network with its classes and preprocessing, and the files that hold it."""
+
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from faultlib.data import Preprocessing
+from faultlib.errors import InputError
+from faultlib.learning import plugins
+from faultlib.learning.devices import exact
+from faultlib.learning.networks import head
+from faultlib.machines import Spec
+from faultlib.signals import Origin, Recording
+from faultlib.storage import atomic
+
+_SAMPLES_AT_ONCE = 2**16
+_PLUGIN_KINDS = ("representation", "network")
+
+
+class ModelCard(Spec):
+    """All that is needed to rebuild a model and to feed it."""
+
+    format: Literal[1] = 1
+    classes: tuple[str, ...]
+    preprocessing: Preprocessing
+    representation: str
+    network: str
+    method: str
+    sources: dict[str, Origin]
+
+
+class Model(nn.Module):
+    """Representation, feature extractor and classifier."""
+
+    def __init__(self, card: ModelCard) -> None:
+        super().__init__()
+        self.card = card
+        self.representation = plugins.resolve("representation", card.representation)()
+        with torch.no_grad():
+            shown = self.representation.eval()(torch.zeros(2, card.preprocessing.window))
+            if shown.ndim != 3:
+                raise InputError(f"'{card.representation}' must give (batch, channels, length).")
+            self.extractor = plugins.resolve("network", card.network)(*shown.shape[1:])
+            features = self.extractor.eval()(shown)
+            if features.ndim != 2:
+                raise InputError(f"network '{card.network}' must give (batch, features).")
+        self.feature_count = features.shape[1]
+        self.classifier = head(self.feature_count, len(card.classes))
+        self.eval()
+
+    def embed(self, windows: Tensor) -> Tensor:
+        """The extractor's features."""
+        return self.extractor(self.representation(windows))
+
+    def forward(self, windows: Tensor) -> Tensor:
+        return self.classifier(self.embed(windows))
+
+    def features(self, windows: np.ndarray) -> np.ndarray:
+        """A row of features for each preprocessed window."""
+        return self.infer(self.embed, windows).cpu().numpy()
+
+    def probabilities(self, windows: np.ndarray) -> np.ndarray:
+        """A row of class probabilities for each preprocessed window."""
+        return self.infer(self, windows).double().softmax(1).cpu().numpy()
+
+    def classify(self, recording: Recording) -> dict[str, float]:
+        """Class probabilities of a raw recording at any rate: the mean over its windows."""
+        samples = self.card.preprocessing.apply(recording).samples
+        length = self.card.preprocessing.window
+        windows = samples[: len(samples) // length * length].reshape(-1, length)
+        means = self.probabilities(windows).mean(0)
+        return dict(zip(self.card.classes, means.tolist(), strict=True))
+
+    @torch.no_grad()
+    def infer(self, function: Callable[[Tensor], Tensor], windows: np.ndarray | Tensor) -> Tensor:
+        """`function` over windows in small batches, with batch statistics frozen."""
+        length = self.card.preprocessing.window
+        if windows.ndim != 2 or windows.shape[1] != length:
+            raise InputError(f"the model takes rows of {length} samples, not {windows.shape}.")
+        self.eval()
+        device = self.classifier[0].get_parameter("weight").device
+        rows = torch.asarray(windows, dtype=torch.float32, copy=isinstance(windows, np.ndarray) or None)
+        with exact(device):
+            batches = rows.split(max(1, _SAMPLES_AT_ONCE // length))
+            return torch.cat([function(batch.to(device)) for batch in batches])
+
+    def save(self, folder: str | Path) -> None:
+        """Write `model.json`, `weights.safetensors`, and a copy of any code of the user's."""
+        folder = Path(folder)
+        if folder.is_file() or (folder.exists() and any(folder.iterdir())):
+            raise InputError(f"{folder} exists already. Remove it, or choose another folder.")
+        card = self.card.model_dump(mode="json")
+        with atomic(folder) as scratch:
+            scratch.mkdir()
+            for kind in _PLUGIN_KINDS:
+                if file := plugins.source_file(card[kind]):
+                    shutil.copyfile(file, scratch / f"{kind}.py")
+                    card[kind] = f"{kind}.py:{plugins.short_name(card[kind])}"
+            (scratch / "model.json").write_text(json.dumps(card, indent=2), encoding="utf-8")
+            weights = {name: value.cpu().contiguous() for name, value in self.state_dict().items()}
+            (scratch / "weights.safetensors").write_bytes(safetensors.torch.save(weights))
+
+    @classmethod
+    def load(cls, folder: str | Path, *, trust_code: bool = False) -> Self:
+        """Read a saved model onto the CPU. Python code in it runs only with `trust_code`."""
+        folder = Path(folder)
+        try:
+            content = json.loads((folder / "model.json").read_bytes())
+            weights = safetensors.torch.load((folder / "weights.safetensors").read_bytes())
+        except (OSError, ValueError, safetensors.SafetensorError) as error:
+            raise InputError(f"{folder} is no readable model ({error}). Name a model/.") from None
+        card = ModelCard.parse(content, folder / "model.json")
+        names = {kind: plugins.anchored(getattr(card, kind), folder) for kind in _PLUGIN_KINDS}
+        if not trust_code and any(map(plugins.source_file, names.values())):
+            raise InputError(
+                f"{folder} brings Python code of its own. Read it, then load with trust_code=True."
+            )
+        model = cls(card.changed(names))
+        try:
+            model.load_state_dict(weights)
+        except RuntimeError:
+            raise InputError(f"{folder}: the weights do not fit model.json. Restore it.") from None
+        return model

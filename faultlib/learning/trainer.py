@@ -1,0 +1,196 @@
+"""The one trainer. It is given source domains only, so nothing of a target can reach it."""
+
+import copy
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, one_hot
+
+from faultlib.data import Sources, Windows
+from faultlib.errors import InputError
+from faultlib.learning import plugins
+from faultlib.learning.devices import choose_device, seeded
+from faultlib.learning.methods import Batch
+from faultlib.learning.model import Model, ModelCard
+from faultlib.learning.recipes import Recipe
+from faultlib.progress import track
+
+_STEPS_BEFORE_CAPTURE = 3
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The model at its best validation step, and a row of `history` for each validation."""
+
+    model: Model
+    history: pd.DataFrame
+
+
+def train(
+    sources: Sources,
+    method: str,
+    recipe: Recipe,
+    *,
+    seed: int = 0,
+    device: str = "auto",
+    progress: bool = True,
+) -> Trained:
+    """Train one model, and keep the step that is best on the sources' validation windows.
+
+    A seed reproduces a run on the same device, library versions and thread count.
+    """
+    if not isinstance(sources, Sources):
+        raise InputError("training takes the Sources from build_domains, never a target.")
+    where = choose_device(device)
+    with seeded(seed, where):
+        trainer = Trainer(sources, method, recipe, seed, where)
+        validate = _validator(sources, trainer.model, where)
+        history, best, best_weights = [], (-math.inf, -math.inf), {}
+        steps = range(1, recipe.steps + 1)
+        for step in track(steps, plugins.short_name(method)) if progress else steps:
+            trainer.step()
+            if step % recipe.validate_every and step < recipe.steps:
+                continue
+            accuracy, loss = validate()
+            if not math.isfinite(loss):
+                raise InputError(f"'{method}' diverged by step {step}. Lower 'learning_rate'.")
+            history.append({"step": step, "validation_accuracy": accuracy, "validation_loss": loss})
+            if (accuracy, -loss) > best:
+                best, best_weights = (accuracy, -loss), copy.deepcopy(trainer.model.state_dict())
+    trainer.model.load_state_dict(best_weights)
+    return Trained(trainer.model.eval(), pd.DataFrame(history))
+
+
+class Trainer:
+    """A model in training. Data, batch order and λ all live on the device."""
+
+    def __init__(
+        self, sources: Sources, method: str, recipe: Recipe, seed: int, device: torch.device
+    ) -> None:
+        windows, domain_count = sources.training, len(sources.names)
+        if recipe.window != windows.length:
+            raise InputError(
+                f"the recipe's window is {recipe.window} samples and the sources' is "
+                f"{windows.length}. Build the sources with recipe.preprocessing(rate)."
+            )
+        if recipe.batch_size < 2 * domain_count:
+            raise InputError(f"{domain_count} domains need a batch_size of {2 * domain_count}.")
+        self.model = Model(model_card(sources, method, recipe)).to(device)
+        self.method = plugins.resolve("method", method)(
+            self.model.feature_count, len(sources.classes), domain_count
+        ).to(device)
+        self._alternate = recipe.alternate and any(True for _ in self.method.parameters())
+        groups = [[self.model], [self.method]] if self._alternate else [[self.model, self.method]]
+        self._optimizers = [
+            torch.optim.Adam(
+                nn.ModuleList(group).parameters(),
+                recipe.learning_rate,
+                fused=True,
+                capturable=device.type == "cuda",
+            )
+            for group in groups
+        ]
+
+        rows = _draw_batches(windows, recipe, np.random.default_rng(seed))
+        self._every_window = torch.tensor(windows.samples, device=device).unfold(0, windows.length, 1)
+        self._starts = torch.tensor(windows.starts[rows], device=device)
+        self._labels = torch.tensor(windows.labels[rows], device=device)
+        self._domains = torch.tensor(windows.domains[rows[0]], device=device)
+        self._membership = one_hot(self._domains, domain_count).T.float()
+        progress = torch.arange(recipe.steps, device=device) / recipe.steps
+        self._weights = recipe.weight * torch.tanh(recipe.ramp * progress / 2)
+        self._cursor = torch.zeros(1, dtype=torch.long, device=device)
+
+        self._steps_done = 0
+        self._graph: torch.cuda.CUDAGraph | None = None
+        own_code = any(map(plugins.source_file, (recipe.network, recipe.representation)))
+        self._capturable = device.type == "cuda" and self.method.capturable and not own_code
+
+    def step(self) -> None:
+        """One update on the next batch."""
+        if self._capturable and self._steps_done == _STEPS_BEFORE_CAPTURE:
+            # These networks are bound by kernel launches, which a graph does not pay for.
+            self._graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(self._graph):
+                self._update()
+        if self._graph is None:
+            self._update()
+        else:
+            self._graph.replay()
+        self._steps_done += 1
+
+    def _update(self) -> None:
+        self.model.train()
+        features = self.model.embed(self._every_window[self._starts[self._cursor][0]])
+        batch = Batch(
+            features,
+            self.model.classifier(features),
+            self._labels[self._cursor][0],
+            self._domains,
+            self._membership,
+            self._weights[self._cursor][0],
+        )
+        if self._alternate:
+            frozen = replace(batch, features=features.detach(), logits=batch.logits.detach())
+            self._descend(self._optimizers[1], frozen)
+        self._descend(self._optimizers[0], batch)
+        self._cursor += 1
+
+    def _descend(self, optimizer: torch.optim.Optimizer, batch: Batch) -> None:
+        optimizer.zero_grad()
+        self.method.loss(batch).backward()
+        optimizer.step()
+
+
+def model_card(sources: Sources, method: str, recipe: Recipe) -> ModelCard:
+    """The description of a model trained on these sources."""
+    return ModelCard(
+        classes=sources.classes,
+        preprocessing=sources.preprocessing,
+        representation=recipe.representation,
+        network=recipe.network,
+        method=plugins.short_name(method),
+        sources=dict(zip(sources.names, sources.origins, strict=True)),
+    )
+
+
+def _class_balance(labels: np.ndarray) -> np.ndarray:
+    """Weights that sum to 1, with an equal share for each class present."""
+    weights = 1 / np.bincount(labels)[labels]
+    return weights / weights.sum()
+
+
+def _draw_batches(windows: Windows, recipe: Recipe, random: np.random.Generator) -> np.ndarray:
+    """(steps, batch) window indices: domains share a batch evenly, and classes a domain."""
+    shares = np.array_split(np.arange(recipe.batch_size), windows.domains.max() + 1)
+    columns = []
+    for domain, share in enumerate(shares):
+        rows = np.flatnonzero(windows.domains == domain)
+        chances = _class_balance(windows.labels[rows])
+        columns.append(random.choice(rows, (recipe.steps, len(share)), p=chances))
+    return np.hstack(columns)
+
+
+def _validator(
+    sources: Sources, model: Model, device: torch.device
+) -> Callable[[], tuple[float, float]]:
+    """Class-balanced accuracy and loss, on the measured sources where there are any."""
+    windows = sources.validation
+    measured = np.array(sources.origins)[windows.domains] == "measured"
+    chosen = measured if measured.any() else ~measured
+    inputs = torch.tensor(windows.array()[chosen], device=device)
+    labels = torch.tensor(windows.labels[chosen], device=device)
+    weights = torch.tensor(_class_balance(windows.labels[chosen]), device=device)
+
+    def validate() -> tuple[float, float]:
+        logits: Tensor = model.infer(model, inputs).double()
+        accuracy = weights @ (logits.argmax(1) == labels).double()
+        loss = weights @ cross_entropy(logits, labels, reduction="none")
+        return round(accuracy.item(), 9), loss.item()
+
+    return validate

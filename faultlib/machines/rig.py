@@ -1,0 +1,209 @@
+"""A test rig or machine: one bearing, its housing and shaft, what excites it, and its sensor."""
+
+import math
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from faultlib.errors import InputError, suggest
+from faultlib.machines.bearings import Bearing
+from faultlib.machines.faults import HEALTHY, Fault, Pit, parse_fault
+from faultlib.machines.spec import Spec
+from faultlib.machines.units import Acceleration, Angle, Force, Length, Pressure
+from faultlib.storage import read_yaml, write_yaml
+
+_SHIPPED = Path(__file__).with_name("rigs")
+
+
+class Material(Spec):
+    """An isotropic solid: modulus in Pa, density in kg/m³."""
+
+    modulus: Pressure = Field(ge=1e8)
+    poisson: float = Field(ge=0, lt=0.49)
+    density: float = Field(ge=100)
+
+
+STEEL = Material(modulus=206e9, poisson=0.3, density=7850)
+CAST_IRON = Material(modulus=110e9, poisson=0.26, density=7200)
+
+
+class Body(Spec):
+    """What the housing and the shaft share: the knobs of model updating."""
+
+    support_stiffness: float = Field(gt=0, description="N/m in each direction")
+    support_damping: float = Field(0.05, ge=0, le=0.5, description="ratio, of the support's share")
+    stiffness_factor: float = Field(1.0, ge=0.2, le=5, description="scales the body's moduli")
+
+
+class Housing(Body):
+    """An end shield: a hub round the outer ring, a web, and a rim held at its foot. In m."""
+
+    hub_diameter: Length = Field(gt=0)
+    diameter: Length = Field(gt=0, le=10)
+    web_thickness: Length = Field(gt=0)
+    rim_thickness: Length = Field(gt=0)
+    rim_width: Length = Field(gt=0, le=10)
+    material: Material = CAST_IRON
+    support_stiffness: float = Field(1e9, gt=0)
+
+
+class Shaft(Body):
+    """A steel shaft from the bearing to an elastic far support, with a rotor between. In m."""
+
+    span: Length = Field(gt=0, le=20)
+    rotor_diameter: Length = Field(gt=0, le=10)
+    rotor_length: Length = Field(gt=0)
+    support_stiffness: float = Field(1e8, gt=0)
+
+
+class Contact(Spec):
+    """How the balls roll."""
+
+    stiffness_factor: float = Field(1.0, ge=0.05, le=5, description="scales Hertz's constant")
+    damping_time: float = Field(1e-5, ge=0, le=1e-4, description="damping over stiffness, s")
+    inner_friction: float = Field(0.02, ge=0, le=0.2)
+    outer_friction: float = Field(0.016, ge=0, le=0.2)
+    slip: float = Field(0.002, ge=0, le=0.2, description="mean lag of the cage's speed")
+    slip_jitter: float = Field(0.005, ge=0, le=0.1, description="its standard deviation")
+    pocket_play: Length = Field(3e-5, ge=0, le=1e-3, description="a ball's wander, RMS")
+
+
+class Excitation(Spec):
+    """What makes a healthy machine vibrate. Surface heights are RMS, in m."""
+
+    gravity: Acceleration = Field(9.80665, ge=0)
+    unbalance: float = Field(0.0, ge=0, description="kg·m, at the rotor")
+    waviness: Length = Field(1e-7, ge=0, le=1e-4)
+    roughness: Length = Field(1e-8, ge=0, le=1e-4)
+    shaft_forces: dict[int, Force] = Field({}, description="amplitude by shaft order, N")
+
+    @field_validator("shaft_forces")
+    @classmethod
+    def _check_orders(cls, forces: dict[int, float]) -> dict[int, float]:
+        if any(not 1 <= order <= 500 for order in forces):
+            raise InputError("shaft orders run from 1 to 500.")
+        return forces
+
+
+class Tone(Spec):
+    """An electrical line, added at the sensor whatever the speed: Hz, and peak m/s²."""
+
+    frequency: float = Field(gt=0)
+    amplitude: Acceleration = Field(ge=0)
+
+
+class Sensor(Spec):
+    """A radial accelerometer on the rim. `position` is in rad from the bottom."""
+
+    position: Angle = math.pi
+    unit: Literal["m/s^2", "g"] = "m/s^2"
+    noise: Acceleration = Field(0.0, ge=0, description="white; RMS in a band of 6 kHz")
+    tones: tuple[Tone, ...] = ()
+
+
+class Rig(Spec):
+    """A machine. Without a housing or a shaft, they are proportioned from the bearing."""
+
+    format: Literal[1] = 1
+    name: str = "rig"
+    bearing: Bearing
+    housing: Housing
+    shaft: Shaft
+    contact: Contact = Contact()
+    excitation: Excitation = Excitation()
+    sensor: Sensor = Sensor()
+    damping: float = Field(0.0015, ge=0, le=0.3, description="viscous ratio of the solids")
+    rpm: float = Field(1800.0, gt=0)
+    load: Force = Field(500.0, ge=0, description="radial, downward, at the bearing")
+    conditions: dict[str, float] = Field({}, description="rpm by condition name")
+    states: dict[str, tuple[Pit, ...]] = Field({HEALTHY: ()}, description="pits by class name")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _proportion(cls, content: Any) -> Any:
+        if not isinstance(content, dict):
+            return content
+        content = {str(key).lower(): value for key, value in content.items()}
+        if "bearing" in content:
+            bearing = Bearing.parse(content["bearing"], "bearing")
+            for part, defaults in _proportions(bearing).items():
+                given = content.get(part) or {}
+                if isinstance(given, dict):
+                    content[part] = defaults | given
+        return content
+
+    @field_validator("states", mode="before")
+    @classmethod
+    def _parse_states(cls, states: Any) -> Any:
+        if not isinstance(states, dict):
+            return states
+        return {k: parse_fault(v) if isinstance(v, str) else v for k, v in states.items()}
+
+    @model_validator(mode="after")
+    def _check_fit(self) -> Self:
+        bearing, housing, shaft = self.bearing, self.housing, self.shaft
+        rim_bore = housing.diameter - 2 * housing.rim_thickness
+        if not bearing.outer_diameter < housing.hub_diameter < rim_bore:
+            raise InputError(
+                "housing: the hub must be wider than the bearing and narrower than the rim's "
+                "bore. Check hub_diameter, diameter and rim_thickness."
+            )
+        if housing.web_thickness > housing.rim_width:
+            raise InputError("housing: web_thickness must not exceed rim_width.")
+        if shaft.rotor_length + 2 * bearing.width > shaft.span:
+            raise InputError("shaft: span must be at least rotor_length plus two bearing widths.")
+        if shaft.rotor_diameter < bearing.bore:
+            raise InputError("shaft: rotor_diameter must be at least the bearing's bore.")
+        for name in self.states:
+            self.pits(name)
+        return self
+
+    def pits(self, fault: Fault) -> tuple[Pit, ...]:
+        """The pits of one of this rig's `states`, or of any fault, checked against the bearing."""
+        named = isinstance(fault, str) and fault in self.states
+        pits = self.states[str(fault)] if named else parse_fault(fault)
+        for pit in pits:
+            limit = self.bearing.ball_diameter * (0.5 if pit.part == "ball" else 2)
+            if pit.diameter > limit:
+                raise InputError(
+                    f"the pit {pit} is too large for this bearing: at most {limit * 1e3:.3g} mm."
+                )
+            if pit.ball >= self.bearing.balls:
+                raise InputError(f"balls are numbered 0 to {self.bearing.balls - 1}.")
+        return pits
+
+    def speed(self, condition: str) -> float:
+        """The shaft speed of a named condition, rpm."""
+        if condition not in self.conditions:
+            remedy = suggest(condition, self.conditions) if self.conditions else "Add 'conditions'."
+            raise InputError(f"rig '{self.name}' has no condition '{condition}'. {remedy}")
+        return self.conditions[condition]
+
+    def save(self, path: str | Path) -> None:
+        """Write a rig file, in SI units."""
+        write_yaml(Path(path), self.model_dump(mode="json"))
+
+
+def _proportions(bearing: Bearing) -> dict[str, dict[str, float]]:
+    """The proportions of a small induction motor."""
+    size = bearing.outer_diameter
+    return {
+        "housing": {
+            "hub_diameter": 1.35 * size,
+            "diameter": 3.4 * size,
+            "web_thickness": 0.5 * bearing.width,
+            "rim_thickness": 0.16 * size,
+            "rim_width": max(0.9 * size, bearing.width),
+        },
+        "shaft": {"span": 4.4 * size, "rotor_diameter": 1.7 * size, "rotor_length": 2 * size},
+    }
+
+
+def load_rig(rig: str | Path) -> Rig:
+    """A shipped rig by name (`cwru`), or the rig in a YAML file."""
+    shipped = {path.stem: path for path in _SHIPPED.glob("*.yaml")}
+    path = shipped.get(str(rig).lower(), Path(rig))
+    if not path.suffix and not path.exists():
+        raise InputError(f"unknown rig '{rig}'. {suggest(str(rig), shipped)} Or name a YAML file.")
+    return Rig.parse({"name": path.stem} | read_yaml(path), path)
