@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from faultlib.errors import InputError, suggest
+from faultlib.machines.bearings import Bearing
 from faultlib.machines.spec import Spec
 from faultlib.machines.units import ANGLE, LENGTH, Angle, Length, to_si
 
@@ -27,6 +28,16 @@ class Pit(Spec):
     position: Angle = 0.0
     offset: Length = 0.0
     ball: int = Field(0, ge=0, description="which ball, for a pit on a ball")
+
+    def overlaps(self, other: "Pit", bearing: Bearing) -> bool:
+        """Whether the two pits cut into each other."""
+        if self.part != other.part or (self.part == "ball" and self.ball != other.ball):
+            return False
+        radius = {"inner": bearing.inner_raceway, "outer": bearing.outer_raceway}.get(
+            self.part, bearing.ball_diameter / 2
+        )
+        along = radius * math.remainder(self.position - other.position, math.tau)
+        return math.hypot(along, self.offset - other.offset) < (self.diameter + other.diameter) / 2
 
     def __str__(self) -> str:
         place = f"@{math.degrees(self.position):g}deg" if self.position else ""

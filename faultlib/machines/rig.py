@@ -1,6 +1,7 @@
 """A test rig or machine: one bearing, its housing and shaft, what excites it, and its sensor."""
 
 import math
+from itertools import combinations
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -33,7 +34,7 @@ class Body(Spec):
 
     support_stiffness: float = Field(gt=0, description="N/m in each direction")
     support_damping: float = Field(0.05, ge=0, le=0.5, description="ratio, of the support's share")
-    stiffness_factor: float = Field(1.0, ge=0.2, le=5, description="scales the body's moduli")
+    stiffness_factor: float = Field(1.0, ge=0.5, le=2, description="scales the body's moduli")
 
 
 class Housing(Body):
@@ -76,9 +77,10 @@ class Excitation(Spec):
     unbalance: float = Field(0.0, ge=0, description="kg·m, at the rotor")
     waviness: Length = Field(1e-7, ge=0, le=1e-4)
     roughness: Length = Field(1e-8, ge=0, le=1e-4)
-    shaft_forces: dict[int, Force] = Field({}, description="amplitude by shaft order, N")
+    surface_slope: float = Field(1.5, ge=0.5, le=3, description="heights fall as order^−slope")
+    harmonic_forces: dict[int, Force] = Field({}, description="N on the rim, by shaft order")
 
-    @field_validator("shaft_forces")
+    @field_validator("harmonic_forces")
     @classmethod
     def _check_orders(cls, forces: dict[int, float]) -> dict[int, float]:
         if any(not 1 <= order <= 500 for order in forces):
@@ -171,6 +173,12 @@ class Rig(Spec):
                 )
             if pit.ball >= self.bearing.balls:
                 raise InputError(f"balls are numbered 0 to {self.bearing.balls - 1}.")
+        for first, second in combinations(pits, 2):
+            if first.overlaps(second, self.bearing):
+                raise InputError(
+                    f"the pits {first} and {second} overlap. Move one, as in "
+                    f"'{second.part}:0.5mm@90deg'."
+                )
         return pits
 
     def speed(self, condition: str) -> float:
