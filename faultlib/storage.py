@@ -30,6 +30,13 @@ def cache_folder() -> Path:
     return _folder("FAULTLIB_CACHE", platformdirs.user_cache_dir("faultlib"))
 
 
+def shipped(name: str) -> Path:
+    """The folder `notebooks` or `params`: inside an installed package, or beside a checkout."""
+    package = Path(__file__).parent
+    inside = package / "_workspace" / name
+    return inside if inside.is_dir() else package.parent / name
+
+
 def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or default).expanduser().absolute()
 

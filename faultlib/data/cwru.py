@@ -82,7 +82,15 @@ def catalogue() -> dict[int, Entry]:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, TypeError, IndexError, NotImplementedError, MatReadError, zlib.error) as error:
+    except (
+        OSError,
+        ValueError,
+        TypeError,
+        IndexError,
+        NotImplementedError,
+        MatReadError,
+        zlib.error,
+    ) as error:
         raise InputError(
             f"{path} cannot be read as a MATLAB v5 file ({error}). Replace it from {URL}"
         ) from None

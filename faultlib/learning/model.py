@@ -21,7 +21,6 @@ from faultlib.signals import Origin, Recording
 from faultlib.storage import atomic
 
 _SAMPLES_AT_ONCE = 2**16
-_PLUGIN_KINDS = ("representation", "network")
 
 
 class ModelCard(Spec):
@@ -86,7 +85,9 @@ class Model(nn.Module):
             raise InputError(f"the model takes rows of {length} samples, not {windows.shape}.")
         self.eval()
         device = self.classifier[0].get_parameter("weight").device
-        rows = torch.asarray(windows, dtype=torch.float32, copy=isinstance(windows, np.ndarray) or None)
+        rows = torch.asarray(
+            windows, dtype=torch.float32, copy=isinstance(windows, np.ndarray) or None
+        )
         with exact(device):
             batches = rows.split(max(1, _SAMPLES_AT_ONCE // length))
             return torch.cat([function(batch.to(device)) for batch in batches])
@@ -99,7 +100,7 @@ class Model(nn.Module):
         card = self.card.model_dump(mode="json")
         with atomic(folder) as scratch:
             scratch.mkdir()
-            for kind in _PLUGIN_KINDS:
+            for kind in plugins.MODEL_KINDS:
                 if file := plugins.source_file(card[kind]):
                     shutil.copyfile(file, scratch / f"{kind}.py")
                     card[kind] = f"{kind}.py:{plugins.short_name(card[kind])}"
@@ -117,7 +118,9 @@ class Model(nn.Module):
         except (OSError, ValueError, safetensors.SafetensorError) as error:
             raise InputError(f"{folder} is no readable model ({error}). Name a model/.") from None
         card = ModelCard.parse(content, folder / "model.json")
-        names = {kind: plugins.anchored(getattr(card, kind), folder) for kind in _PLUGIN_KINDS}
+        names = {
+            kind: plugins.anchored(getattr(card, kind), folder) for kind in plugins.MODEL_KINDS
+        }
         if not trust_code and any(map(plugins.source_file, names.values())):
             raise InputError(
                 f"{folder} brings Python code of its own. Read it, then load with trust_code=True."

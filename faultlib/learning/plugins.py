@@ -15,6 +15,7 @@ from faultlib.learning.representations import REPRESENTATIONS
 from faultlib.storage import digest
 
 Kind = Literal["method", "network", "representation"]
+MODEL_KINDS: tuple[Kind, ...] = ("representation", "network")
 _BUILT_IN: dict[Kind, Mapping[str, type]] = {
     "method": METHODS,
     "network": NETWORKS,

@@ -97,7 +97,9 @@ class Trainer:
         ]
 
         rows = _draw_batches(windows, recipe, np.random.default_rng(seed))
-        self._every_window = torch.tensor(windows.samples, device=device).unfold(0, windows.length, 1)
+        self._every_window = torch.tensor(windows.samples, device=device).unfold(
+            0, windows.length, 1
+        )
         self._starts = torch.tensor(windows.starts[rows], device=device)
         self._labels = torch.tensor(windows.labels[rows], device=device)
         self._domains = torch.tensor(windows.domains[rows[0]], device=device)

@@ -1,7 +1,7 @@
 """Bearing defects, as geometry."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -44,7 +44,7 @@ class Pit(Spec):
         return f"{self.part}:{self.diameter * 1e3:g}mm{place}"
 
 
-Fault = str | Pit | Iterable[Pit]
+Fault = str | Pit | Sequence[Pit]
 
 
 def parse_fault(fault: Fault) -> tuple[Pit, ...]:

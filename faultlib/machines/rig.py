@@ -14,7 +14,7 @@ from faultlib.machines.spec import Spec
 from faultlib.machines.units import Acceleration, Angle, Force, Length, Pressure
 from faultlib.storage import read_yaml, write_yaml
 
-_SHIPPED = Path(__file__).with_name("rigs")
+SHIPPED_RIGS = Path(__file__).with_name("rigs")
 
 
 class Material(Spec):
@@ -75,16 +75,22 @@ class Excitation(Spec):
 
     gravity: Acceleration = Field(9.80665, ge=0)
     unbalance: float = Field(0.0, ge=0, description="kg·m, at the rotor")
-    waviness: Length = Field(1e-7, ge=0, le=1e-4)
-    roughness: Length = Field(1e-8, ge=0, le=1e-4)
+    waviness: Length = Field(1e-7, ge=0, le=1e-4, description="of the inner raceway")
+    roughness: Length = Field(5e-9, ge=0, le=1e-4, description="of the inner raceway")
+    outer_finish: float = Field(0.3, ge=0, le=10, description="outer raceway's heights / inner's")
+    ball_roughness: Length = Field(3e-8, ge=0, le=1e-4, description="of a ball's diameter")
     surface_slope: float = Field(1.5, ge=0.5, le=3, description="heights fall as order^−slope")
+    background_force: Force = Field(0.0, ge=0, description="random, on the rim; RMS, N")
+    background_corner: float = Field(1000.0, ge=10, description="where its spectrum falls, Hz")
+    inner_waves: dict[int, Length] = Field({}, description="further peak heights, by order")
+    outer_waves: dict[int, Length] = Field({}, description="further peak heights, by order")
     harmonic_forces: dict[int, Force] = Field({}, description="N on the rim, by shaft order")
 
-    @field_validator("harmonic_forces")
+    @field_validator("harmonic_forces", "inner_waves", "outer_waves")
     @classmethod
     def _check_orders(cls, forces: dict[int, float]) -> dict[int, float]:
         if any(not 1 <= order <= 500 for order in forces):
-            raise InputError("shaft orders run from 1 to 500.")
+            raise InputError("orders run from 1 to 500.")
         return forces
 
 
@@ -121,12 +127,8 @@ class Rig(Spec):
     conditions: dict[str, float] = Field({}, description="rpm by condition name")
     states: dict[str, tuple[Pit, ...]] = Field({HEALTHY: ()}, description="pits by class name")
 
-    @model_validator(mode="before")
     @classmethod
-    def _proportion(cls, content: Any) -> Any:
-        if not isinstance(content, dict):
-            return content
-        content = {str(key).lower(): value for key, value in content.items()}
+    def _prepare(cls, content: dict[str, Any]) -> dict[str, Any]:
         if "bearing" in content:
             bearing = Bearing.parse(content["bearing"], "bearing")
             for part, defaults in _proportions(bearing).items():
@@ -210,7 +212,7 @@ def _proportions(bearing: Bearing) -> dict[str, dict[str, float]]:
 
 def load_rig(rig: str | Path) -> Rig:
     """A shipped rig by name (`cwru`), or the rig in a YAML file."""
-    shipped = {path.stem: path for path in _SHIPPED.glob("*.yaml")}
+    shipped = {path.stem: path for path in SHIPPED_RIGS.glob("*.yaml")}
     path = shipped.get(str(rig).lower(), Path(rig))
     if not path.suffix and not path.exists():
         raise InputError(f"unknown rig '{rig}'. {suggest(str(rig), shipped)} Or name a YAML file.")

@@ -18,10 +18,15 @@ class Spec(BaseModel):
     def _check_keys(cls, content: Any) -> Any:
         if not isinstance(content, Mapping):
             return content
-        content = {str(key).lower(): value for key, value in content.items()}
+        content = cls._prepare({str(key).lower(): value for key, value in content.items()})
         for key in content:
             if key not in cls.model_fields:
                 raise InputError(f"unknown key '{key}'. {suggest(key, cls.model_fields)}")
+        return content
+
+    @classmethod
+    def _prepare(cls, content: dict[str, Any]) -> dict[str, Any]:
+        """A subclass's chance to complete what the user wrote."""
         return content
 
     @classmethod

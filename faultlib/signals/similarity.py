@@ -38,7 +38,9 @@ def waveform_cosine(reference: Recording, other: Recording) -> float:
     searched = other.samples[: round(LAG_SECONDS * other.rate) + length]
     count = min(32, len(reference.samples) // length)
     starts = np.linspace(0, len(reference.samples) - length, count).astype(int)
-    return float(np.mean([best_lag(reference.samples[s : s + length], searched)[1] for s in starts]))
+    return float(
+        np.mean([best_lag(reference.samples[s : s + length], searched)[1] for s in starts])
+    )
 
 
 def spectrum_cosine(reference: Recording, other: Recording) -> float:

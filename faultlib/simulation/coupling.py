@@ -8,7 +8,7 @@ import numpy as np
 from faultlib.machines import Pit, Rig
 from faultlib.simulation import bodies, excitation
 from faultlib.simulation.bodies import RADIAL, SENSOR, TANGENTIAL
-from faultlib.simulation.contact import radial_gap, raceway_contacts, series_constant
+from faultlib.simulation.contact import raceway_contacts, radial_gap, series_constant
 from faultlib.simulation.integrator import BALL, INNER, OUTER, Rolling, Structure, recurrence
 from faultlib.simulation.reduction import Modes
 

@@ -35,42 +35,59 @@ def _drift(noise: np.ndarray, seconds: float) -> np.ndarray:
 def surfaces(rig: Rig, random: np.random.Generator) -> np.ndarray:
     """Heights (m) over one turn: of the inner raceway, the outer one, and a ball's diameter.
 
-    Waviness is the long waves of the raceways; roughness is all shorter ones,
-    down to the length of the contact, which averages out the rest.
+    Waviness is a raceway's long waves. Roughness is the shorter ones, down to the length of the
+    contact, which averages out the rest.
     """
     bearing, excitation = rig.bearing, rig.excitation
     orders = np.arange(TABLE // 2 + 1)
-    last_wave = _WAVINESS_ORDERS_PER_BALL * bearing.balls
-    rows = []
-    for radius, step in (
-        (bearing.inner_raceway, 1),
-        (bearing.outer_raceway, 1),
-        (bearing.ball_diameter / 2, 2),
-    ):
-        present = (orders >= 2) & (orders % step == 0)
-        slope = present * np.exp(-((orders * bearing.ball_diameter / radius / 400) ** 2))
-        slope /= np.maximum(orders, 1) ** excitation.surface_slope
-        is_wave = orders <= last_wave * radius / (bearing.pitch_diameter / 2)
-        amplitudes = excitation.roughness * _unit_rms(slope * ~is_wave)
-        if step == 1:
-            amplitudes += excitation.waviness * _unit_rms(slope * is_wave)
-        rows.append(_periodic(amplitudes, random))
-    return np.array(rows)
+
+    def heights(radius: float, present: np.ndarray, rms: float) -> np.ndarray:
+        felt = np.exp(-((orders * bearing.ball_diameter / radius / 400) ** 2))
+        shape = present * (orders >= 2) * felt / np.maximum(orders, 1) ** excitation.surface_slope
+        return rms * shape / math.sqrt(np.sum(shape**2) / 2)
+
+    long = orders <= _WAVINESS_ORDERS_PER_BALL * bearing.balls
+    inner, outer = (
+        heights(radius, long, excitation.waviness) + heights(radius, ~long, excitation.roughness)
+        for radius in (bearing.inner_raceway, bearing.outer_raceway)
+    )
+    ball = heights(bearing.ball_diameter / 2, orders % 2 == 0, excitation.ball_roughness)
+    inner = np.hypot(inner, _by_order(excitation.inner_waves))
+    outer = np.hypot(excitation.outer_finish * outer, _by_order(excitation.outer_waves))
+    return np.array([_periodic(amplitudes, random) for amplitudes in (inner, outer, ball)])
 
 
 def forces(rig: Rig, rpm: float, random: np.random.Generator) -> np.ndarray:
     """Over one shaft turn: a steady 1, the unbalance in x and in y, and the rim's force, in N."""
     turn = math.tau * np.arange(TABLE) / TABLE + random.uniform(0, math.tau)
     unbalance = rig.excitation.unbalance * (math.tau * rpm / 60) ** 2
-    amplitudes = np.zeros(TABLE // 2 + 1)
-    for order, force in rig.excitation.harmonic_forces.items():
-        amplitudes[order] = force
-    rim = _periodic(amplitudes, random)
+    rim = _periodic(_by_order(rig.excitation.harmonic_forces), random)
     return np.array([np.ones(TABLE), unbalance * np.sin(turn), -unbalance * np.cos(turn), rim])
 
 
-def _unit_rms(amplitudes: np.ndarray) -> np.ndarray:
-    return amplitudes / math.sqrt(np.sum(amplitudes**2) / 2)
+class Background:
+    """The random force on the rim (N) of air flow, magnetism and neighbours, piece by piece."""
+
+    def __init__(self, rig: Rig, rate: float, random: np.random.Generator) -> None:
+        self._force, self._random = rig.excitation.background_force, random
+        self._memory = math.exp(-math.tau * rig.excitation.background_corner / (2 * rate))
+        self._last = 0.0
+
+    def next(self, samples: int, steps_per_sample: int) -> np.ndarray:
+        """The force at each step. It is drawn twice a sample, so the step size has no say."""
+        gain = self._force * math.sqrt(1 - self._memory**2)
+        noise = self._random.standard_normal(2 * samples)
+        knots, _ = signal.lfilter([gain], [1, -self._memory], noise, zi=[self._memory * self._last])
+        places = np.arange(samples * steps_per_sample) * (2 / steps_per_sample)
+        force = np.interp(places, np.arange(2 * samples + 1), np.r_[self._last, knots])
+        self._last = knots[-1]
+        return force
+
+
+def _by_order(levels: dict[int, float]) -> np.ndarray:
+    amplitudes = np.zeros(TABLE // 2 + 1)
+    amplitudes[list(levels)] = list(levels.values())
+    return amplitudes
 
 
 def _periodic(amplitudes: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -94,12 +94,14 @@ def advance(
     rolling: Rolling,
     state: State,
     first_step: int,
+    background: np.ndarray,
     acceleration: np.ndarray,
     ball_loads: np.ndarray,
     displacements: np.ndarray,
 ) -> None:
     """Fill `acceleration` with the sensor's, one step late, and update `state`.
 
+    `background` is a further force on the rim at each step, N.
     `ball_loads` (steps, balls) and `displacements` (steps, modes) are filled unless empty.
     """
     step, factors, closing_of, loading, residual, relaxation, sensor = structure
@@ -179,6 +181,7 @@ def advance(
             settled[harmonic] += relaxation * (loads[harmonic] - settled[harmonic])
         for force in range(len(forces)):
             loads[harmonics + force] = level * _look_up(forces, force, shaft)
+        loads[-1] += background[index]
 
         position = 0.0
         for mode in range(mode_count):

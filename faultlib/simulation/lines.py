@@ -19,56 +19,90 @@ _NOTCH_HZ = 2.0
 
 @dataclass(frozen=True)
 class Lines:
-    """`shaft` holds peak amplitudes by order of `rpm`, the speed as the lines themselves give it.
+    """Lines by their source. `rpm` is the speed as the lines themselves give it.
 
-    `tones` are the lines that neither the shaft nor the bearing explains. Amplitudes are in m/s².
+    `shaft` is keyed by shaft order; `inner` and `outer` by the order of the raceway wave that
+    makes the line. `tones` are what neither the shaft nor the bearing explains.
     """
 
     rpm: float
-    shaft: dict[int, float]
+    shaft: dict[int, Tone]
+    inner: dict[int, Tone]
+    outer: dict[int, Tone]
     tones: tuple[Tone, ...]
+
+    @property
+    def frequencies(self) -> list[float]:
+        """Of every line, Hz."""
+        lines = (*self.shaft.values(), *self.inner.values(), *self.outer.values(), *self.tones)
+        return [line.frequency for line in lines]
 
 
 def find_lines(recording: Recording, bearing: Bearing, rpm: float) -> Lines:
-    """Sort the steady lines of a recording in m/s² into shaft harmonics and electrical tones."""
+    """Sort the steady lines of a recording in m/s²: shaft, raceway, or electrical."""
     spectrum = amplitude_spectrum(recording, round(recording.rate))
     heights = spectrum.amplitudes
-    floor = np.maximum(
-        _PROMINENCE * ndimage.median_filter(heights, 61),
-        np.sqrt(2 * _LEAST_POWER_SHARE) * recording.samples.std(),
-    )
-    peaks, _ = signal.find_peaks(heights, height=floor, distance=3)
-    peaks = peaks[np.argsort(-heights[peaks])[:_MOST_LINES]]
+    around = ndimage.median_filter(heights, 61)
+    least = np.sqrt(2 * _LEAST_POWER_SHARE) * recording.samples.std()
+    peaks, _ = signal.find_peaks(heights, np.maximum(_PROMINENCE * around, least), distance=3)
+    strongest = spectrum.frequencies[peaks[np.argsort(-heights[peaks])[:_MOST_LINES]]]
+    frequencies = _refined(recording, strongest)
+    shaft_rate = _shaft_rate(frequencies, rpm / 60)
+    misses = np.abs(frequencies - np.round(frequencies / shaft_rate) * shaft_rate)
+    others = _measured(recording, frequencies[misses > _SHAFT_TOLERANCE_HZ])
 
+    inner: dict[int, Tone] = {}
+    outer: dict[int, Tone] = {}
+    passes = bearing.frequencies(60 * shaft_rate)
+    waves = [(outer, k * bearing.balls, k * passes["BPFO"]) for k in range(1, 7)] + [
+        (inner, k * bearing.balls + side, k * passes["BPFI"] + side * shaft_rate)
+        for k in range(1, 7)
+        for side in (-1, 0, 1)
+    ]
+    tones = []
+    for line in sorted(others, key=lambda line: line.amplitude):
+        raceway, order, expected = min(waves, key=lambda wave: abs(wave[2] - line.frequency))
+        if abs(line.frequency / expected - 1) < _BEARING_TOLERANCE:
+            raceway[order] = line
+        else:
+            tones.append(line)
+
+    # Where a shaft harmonic would lie is known, so it need stand out only half as much.
+    harmonics = shaft_rate * np.arange(1, min(500, int(0.45 * recording.rate / shaft_rate)) + 1)
+    bins = np.round(harmonics / spectrum.frequencies[1]).astype(int)
+    rest = without_lines(recording, [line.frequency for line in others])
+    shaft = {
+        round(line.frequency / shaft_rate): line
+        for line in _measured(rest, harmonics[heights[bins] > _PROMINENCE / 2 * around[bins]])
+        if line.amplitude > least / 2
+    }
+    return Lines(60 * shaft_rate, shaft, inner, outer, tuple(reversed(tones)))
+
+
+def _refined(recording: Recording, frequencies: np.ndarray) -> np.ndarray:
     taper = signal.get_window("hann", len(recording.samples))
     size = fft.next_fast_len(8 * len(taper), real=True)
     fine = np.abs(fft.rfft(taper * (recording.samples - recording.samples.mean()), size))
     grid = fft.rfftfreq(size, 1 / recording.rate)
-    near = (np.flatnonzero(np.abs(grid - rough) <= 1) for rough in spectrum.frequencies[peaks])
-    frequencies = np.sort([grid[bins[fine[bins].argmax()]] for bins in near])
-    amplitudes = line_amplitudes(recording, frequencies)
-
-    shaft_rate = _shaft_rate(frequencies, rpm / 60)
-    orders = bearing.orders()
-    multiples = np.arange(1, 7)[:, None]
-    of_bearing = shaft_rate * np.hstack(
-        [multiples * orders["BPFO"], multiples * orders["BPFI"] + [-1, 0, 1]]
-    )
-    shaft, tones = {}, []
-    for frequency, amplitude in zip(frequencies.tolist(), amplitudes.tolist(), strict=True):
-        order = round(frequency / shaft_rate)
-        if 1 <= order <= 500 and abs(frequency - order * shaft_rate) < _SHAFT_TOLERANCE_HZ:
-            shaft[order] = amplitude
-        elif np.abs(frequency / of_bearing - 1).min() > _BEARING_TOLERANCE:
-            tones.append(Tone(frequency=frequency, amplitude=amplitude))
-    return Lines(60 * shaft_rate, shaft, tuple(tones))
+    near = (np.flatnonzero((np.abs(grid - rough) <= 1) & (grid > 0)) for rough in frequencies)
+    return np.sort([grid[bins[fine[bins].argmax()]] for bins in near])
 
 
-def line_amplitudes(recording: Recording, frequencies: Iterable[float]) -> np.ndarray:
-    """The peak amplitude of a sine with the power that lies within 2 Hz of each frequency."""
+def _measured(recording: Recording, frequencies: np.ndarray) -> list[Tone]:
+    pairs = zip(frequencies, line_amplitudes(recording, frequencies), strict=True)
+    return [Tone(frequency=frequency, amplitude=amplitude) for frequency, amplitude in pairs]
+
+
+def line_amplitudes(
+    recording: Recording, frequencies: Iterable[float], spread: float = 0.0
+) -> np.ndarray:
+    """The peak amplitude of a sine with the power near each frequency.
+
+    Near is within 2 Hz, plus the share `spread` of the frequency.
+    """
     grid, density = signal.periodogram(recording.samples.astype(float), recording.rate, "hann")
-    powers = [density[np.abs(grid - each) <= _NOTCH_HZ].sum() * grid[1] for each in frequencies]
-    return np.sqrt(2 * np.array(powers))
+    near = (np.abs(grid - each) <= _NOTCH_HZ + spread * each for each in frequencies)
+    return np.sqrt(2 * grid[1] * np.array([density[bins].sum() for bins in near]))
 
 
 def without_lines(recording: Recording, frequencies: Iterable[float]) -> Recording:

@@ -66,13 +66,13 @@ def revolve(blocks: Sequence[Block], size: float, around: int) -> Solid:
                 cells += [(row, sector, layer) for sector in range(around)]
                 owners += [index] * around
                 break
-    grid_points = np.ravel_multi_index(
-        (np.array(cells)[:, None] + corners).T, shape, mode="wrap"
-    )
+    grid_points = np.ravel_multi_index((np.array(cells)[:, None] + corners).T, shape, mode="wrap")
     used, connectivity = np.unique(grid_points, return_inverse=True)
     rows, sectors, layers = np.unravel_index(used, shape)
     angles = 2 * np.pi * sectors / around
-    points = np.array([radii[rows] * np.sin(angles), -radii[rows] * np.cos(angles), heights[layers]])
+    points = np.array(
+        [radii[rows] * np.sin(angles), -radii[rows] * np.cos(angles), heights[layers]]
+    )
     straight = MeshHex1(points, np.ascontiguousarray(connectivity.reshape(grid_points.shape)))
 
     # Mid-edge nodes go on the true circle, so that the elements are curved.

@@ -10,11 +10,12 @@ from scipy import signal
 
 from faultlib.errors import InputError
 from faultlib.machines import HEALTHY, Fault, Rig, Spec, load_rig
+from faultlib.machines.units import ACCELERATION
 from faultlib.progress import announce, track
 from faultlib.signals import Recording
 from faultlib.simulation import coupling
 from faultlib.simulation.bodies import Part, body, reduced
-from faultlib.simulation.excitation import KNOT_RATE
+from faultlib.simulation.excitation import KNOT_RATE, Background
 from faultlib.simulation.integrator import Rolling, State, Structure, advance
 from faultlib.simulation.mesh import surface
 
@@ -109,7 +110,8 @@ class Twin:
         _require("the seed", seed, 0, 2**63, "")
         if self.band < self.rate / 2:
             announce(f"The twin's modes serve up to {self.band:.0f} Hz; the signal ends there.")
-        for_bearing, for_sensor = np.random.default_rng(seed).spawn(2)
+        for_bearing, for_sensor, for_background = np.random.default_rng(seed).spawn(3)
+        background = Background(self.rig, self.rate, for_background)
         lead_in = round(_LEAD_IN_SECONDS * self.rate)
         total = lead_in + round(seconds * self.rate)
         structure, rolling = self._set_up(
@@ -125,8 +127,8 @@ class Twin:
         piece = round(_PIECE_SECONDS * self.rate)
         for start in track(range(0, total, piece), "Simulating"):
             count = min(piece, total - start)
-            raw = np.empty(count * factor)
-            advance(structure, rolling, state, start * factor, raw, _NOTHING, _NOTHING)
+            raw, force = np.empty(count * factor), background.next(count, factor)
+            advance(structure, rolling, state, start * factor, force, raw, _NOTHING, _NOTHING)
             if not np.abs(raw).max() < 1e9:
                 raise InputError("the simulation diverged. Check the load, speed and unbalance.")
             filtered, memory = signal.sosfilt(anti_alias, raw, zi=memory)
@@ -134,17 +136,22 @@ class Twin:
             electrical = self._electrical(times, phases, for_sensor)
             samples[start : start + count] = filtered[::factor] + electrical
 
+        samples /= ACCELERATION[self.rig.sensor.unit]
+        return self.recording(samples[lead_in:], fault, rpm, seed)
+
+    def recording(self, samples: np.ndarray, fault: Fault, rpm: float, seed: int) -> Recording:
+        """Samples that `simulate` gave, in the sensor's unit, with the marks of their origin."""
         pits = "+".join(map(str, self.rig.pits(fault))) or HEALTHY
         return Recording(
-            samples[lead_in:],
+            samples,
             self.rate,
             rpm=rpm,
             label=fault if isinstance(fault, str) else pits,
-            unit="m/s^2",
+            unit=self.rig.sensor.unit,
             specimen=f"twin-{pits}",
             origin="simulated",
             source=f"twin of {self.rig.name}, seed {seed}",
-        ).to(self.rig.sensor.unit)
+        )
 
     def trace(
         self,
@@ -156,7 +163,10 @@ class Twin:
         ramp: float = _RAMP_SECONDS,
         seed: int = 0,
     ) -> Trace:
-        """Ball loads and modal motion, unfiltered, as the load rises over `ramp` s and after."""
+        """Ball loads and modal motion, unfiltered, as the load rises over `ramp` s and after.
+
+        The background force and the sensor's noise and tones are left out.
+        """
         rpm = self.rig.rpm if rpm is None else rpm
         _require("the speed", rpm, 0, MAX_RPM, "rpm")
         _require("the duration of a trace", seconds, 1e-4, 2, "s")
@@ -166,7 +176,8 @@ class Twin:
         raw = np.empty(steps)
         loads = np.empty((steps, self.rig.bearing.balls))
         displacements = np.empty((steps, structure.closing.shape[1]))
-        advance(structure, rolling, State.at_rest(structure), 0, raw, loads, displacements)
+        state = State.at_rest(structure)
+        advance(structure, rolling, state, 0, np.zeros(steps), raw, loads, displacements)
         times = np.arange(steps - 1) * structure.step
         knots = np.arange(len(rolling.angles)) / KNOT_RATE
         angles = np.array([np.interp(times, knots, each) for each in rolling.angles.T]).T

@@ -55,6 +55,9 @@ def validate(twin: Twin, seen: Recording, unseen: Recording) -> Validation:
         }
         for score, measure in (("waveform", waveform_cosine), ("spectrum", spectrum_cosine)):
             row = {name: measure(reference, other) for name, other in others.items()}
-            rows[score, setting] = row | {"gate": GATES[score], "passes": row["twin"] > GATES[score]}
+            rows[score, setting] = row | {
+                "gate": GATES[score],
+                "passes": row["twin"] > GATES[score],
+            }
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["score", "tones"])
     return Validation(table.sort_index(ascending=[False, True]), unseen, simulated)

@@ -1,0 +1,6 @@
+"""`python -m faultlib`."""
+
+from faultlib.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Scores over seeds, laid out as the paper's Table 7."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from faultlib.errors import InputError
+from faultlib.learning import SCORES, Recipe
+
+_SHOWN = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "macro_f1": "F1",
+    "precision": "precision",
+}
+
+
+def read_metrics(folders: Iterable[str | Path]) -> pd.DataFrame:
+    """The rows of the `metrics.csv` in each run folder."""
+    tables = []
+    for path in (Path(folder, "metrics.csv") for folder in folders):
+        try:
+            table = pd.read_csv(path, dtype={"task": str})
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path} cannot be read ({error}). Name a finished run.") from None
+        if missing := {"task", "method", "recipe", "auxiliary", "seed", *SCORES} - set(table):
+            raise InputError(f"{path} lacks the column '{min(missing)}'. Use the file as written.")
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)
+
+
+def variant_columns(metrics: pd.DataFrame) -> list[str]:
+    """The recipe and hyperparameter columns whose values differ between runs."""
+    candidates = [name for name in ("recipe", *Recipe.model_fields) if name in metrics]
+    return [name for name in candidates if metrics[name].nunique(dropna=False) > 1]
+
+
+def _spread(scores: pd.Series) -> str:
+    text = f"{100 * scores.mean():.2f}"
+    return f"{text} ± {100 * scores.std():.2f}" if len(scores) > 1 else text
+
+
+def _marked(metrics: pd.DataFrame) -> pd.DataFrame:
+    """Task names that say when their scores are on simulated test data."""
+    mark = metrics["test_origin"].map({"simulated": " (SIMULATED test data)", "measured": ""})
+    return metrics.assign(task=metrics["task"] + mark)
+
+
+def score_table(
+    metrics: pd.DataFrame, published: Mapping[str, Sequence[float]] | None = None
+) -> pd.DataFrame:
+    """Mean ± standard deviation over seeds, in %, beside a paper's figures where given."""
+    keys = ["task", "protocol", "method", "sources", *variant_columns(metrics)]
+    groups = _marked(metrics).groupby(keys, sort=False, dropna=False)
+    table = groups[list(_SHOWN)].agg(_spread).rename(columns=_SHOWN).assign(seeds=groups.size())
+    if published:
+        figures = {method: " / ".join(f"{x:.2f}" for x in row) for method, row in published.items()}
+        methods = table.index.get_level_values("method")
+        table["paper: accuracy / F1 / precision"] = [figures.get(name, "") for name in methods]
+    return table
+
+
+def task_table(metrics: pd.DataFrame, score: str = "accuracy") -> pd.DataFrame:
+    """One score in %: a column for each task, and their mean. ± is over seeds."""
+    keys = ["method", "auxiliary", *variant_columns(metrics)]
+    metrics, rows = _marked(metrics), {}
+    tasks = list(metrics["task"].unique())
+    for key, runs in metrics.groupby(keys, sort=False, dropna=False):
+        by_seed = runs.pivot_table(score, "seed", "task").reindex(columns=tasks)
+        rows[key] = {task: _spread(by_seed[task].dropna()) for task in runs["task"].unique()}
+        if len(tasks) > 1 and len(complete := by_seed.dropna()):
+            rows[key]["mean"] = _spread(complete.mean(axis=1))
+    return pd.DataFrame.from_dict(rows, orient="index").fillna("").rename_axis(keys)

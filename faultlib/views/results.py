@@ -1,0 +1,129 @@
+"""Figures of a sweep's results."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from faultlib.experiments import Results
+from faultlib.experiments.tables import variant_columns
+from faultlib.views import theme
+from faultlib.views.theme import COLOURS, cell, finish, grid, text
+
+_AUXILIARY = {
+    "simulated": "with simulation",
+    "measured": "measured in its place",
+    "none": "without simulation",
+}
+_DASHES = {"simulated": "solid", "measured": "dash", "none": "dot"}
+_MOST_MATRICES = 12
+
+
+def _note(metrics: pd.DataFrame) -> str:
+    protocols = ", ".join(metrics["protocol"].unique())
+    simulated = "simulated" in set(metrics["test_origin"])
+    return f"{theme.STAND_IN}. " * simulated + f"Protocol: {text(protocols)}"
+
+
+def _variants(metrics: pd.DataFrame) -> pd.Series:
+    """What sets each run apart, beside its method and seed."""
+    names = metrics["auxiliary"].map(_AUXILIARY)
+    for column in variant_columns(metrics):
+        names += f", {column}=" + metrics[column].map(text)
+    return names
+
+
+def _groups(metrics: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    for (method, variant), runs in metrics.groupby(["method", _variants(metrics)], sort=False):
+        yield f"{text(method)}, {variant}", runs
+
+
+def accuracy_bars(metrics: pd.DataFrame) -> go.Figure:
+    """Target accuracy by task and method, mean ± deviation over seeds (the paper's Figure 7)."""
+    figure, several = go.Figure(), metrics["task"].nunique() > 1
+    for variant, runs in metrics.groupby(_variants(metrics), sort=False):
+        scores = 100 * runs.groupby(["task", "method"], sort=False)["accuracy"].agg(["mean", "std"])
+        tasks, methods = (list(map(text, level)) for level in zip(*scores.index, strict=True))
+        figure.add_bar(
+            x=[tasks, methods] if several else methods,
+            y=scores["mean"],
+            error_y={"array": scores["std"].fillna(0), "thickness": 1},
+            name=variant,
+            texttemplate="%{y:.1f}",
+            textposition="inside",
+            insidetextanchor="start",
+        )
+    figure.update_layout(yaxis_title="target accuracy (%)", showlegend=True)
+    return finish(figure, "Accuracy on the target", note=_note(metrics))
+
+
+def accuracy_curves(results: Results) -> go.Figure:
+    """Source validation accuracy during training, the mean over seeds."""
+    figure, history = go.Figure(), results.history
+    methods = list(results.metrics["method"].unique())
+    for name, runs in _groups(results.metrics):
+        mean = (
+            history[history["run"].isin(runs.index)].groupby("step")["validation_accuracy"].mean()
+        )
+        method, auxiliary = runs.iloc[0][["method", "auxiliary"]]
+        style = {"color": COLOURS[methods.index(method) % len(COLOURS)], "dash": _DASHES[auxiliary]}
+        figure.add_scatter(x=mean.index, y=100 * mean, name=name, line=style)
+    figure.update_layout(xaxis_title="step", yaxis_title="source validation accuracy (%)")
+    return finish(figure, "Training curves", note=_note(results.metrics))
+
+
+def confusion_matrices(results: Results) -> go.Figure:
+    """Where the target's windows went, over all seeds, in % of each true class (Figure 9)."""
+    everything = list(_groups(results.metrics))
+    groups = everything[:_MOST_MATRICES]
+    columns = min(2, len(groups))
+    names = [name for name, _ in groups]
+    figure = grid(
+        names, columns, row_gap=0.25, horizontal_spacing=0.12, x_title="predicted", y_title="true"
+    )
+    for index, (_, runs) in enumerate(groups):
+        shares = 100 * results.confusion(runs.index)
+        classes = list(map(text, shares.index))
+        numbers = shares.map(lambda share: f"{share:.0f}" if share >= 0.5 else "")
+        heatmap = go.Heatmap(
+            z=shares,
+            x=classes,
+            y=classes,
+            text=numbers,
+            texttemplate="%{text}",
+            coloraxis="coloraxis",
+        )
+        figure.add_trace(heatmap, **cell(index, columns))
+    figure.update_xaxes(
+        type="category", tickfont_size=10, tickangle=0 if len(classes) <= 10 else 90
+    )
+    figure.update_yaxes(type="category", autorange="reversed")
+    scale = {"colorscale": "Blues", "cmin": 0, "cmax": 100, "showscale": False}
+    title = "Confusion matrices (%)"
+    if len(everything) > len(groups):
+        title += f", the first {len(groups)} of {len(everything)}"
+    height = 160 + 330 * -(-len(groups) // columns)
+    return finish(figure.update_layout(coloraxis=scale), title, height, _note(results.metrics))
+
+
+def embedding(results: Results, method: str | None = None) -> go.Figure:
+    """One t-SNE map of a model's features, coloured by class and by domain."""
+    points, outcome = results.embedding(method), results.best(method)
+    figure = grid(["by class", "by domain"], 2, horizontal_spacing=0.04)
+    for column, kind in enumerate(("class", "domain"), 1):
+        for index, (name, group) in enumerate(points.groupby(kind, sort=False)):
+            marker = {"color": COLOURS[index % len(COLOURS)], "size": 5, "opacity": 0.75}
+            figure.add_scatter(
+                x=group["x"],
+                y=group["y"],
+                name=text(name),
+                mode="markers",
+                marker=marker,
+                legendgroup=kind,
+                legendgrouptitle_text=kind,
+                row=1,
+                col=column,
+            )
+    figure.update_xaxes(showticklabels=False).update_yaxes(showticklabels=False)
+    title = f"Features of {text(outcome.method)}, {_AUXILIARY[outcome.run.auxiliary]} (t-SNE)"
+    return finish(figure, title, 520, _note(results.metrics))

@@ -1,0 +1,163 @@
+"""Figures of recordings: the twin beside the machine, and the domains made of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from faultlib.data import Domain, Sources
+from faultlib.machines import Bearing
+from faultlib.signals import Recording, Spectrum, amplitude_spectrum, envelope_spectrum
+from faultlib.views import theme
+from faultlib.views.theme import MACHINE, TWIN, cell, finish, grid, text
+
+Recordings = Sequence[Recording]
+
+
+def line(values: np.ndarray, step: float, name: str, colour: str, **options: object) -> go.Scatter:
+    """An evenly spaced curve; its x is not stored, which halves a report's size."""
+    style = {"color": colour, "width": 1}
+    values = np.asarray(values, np.float32)
+    return go.Scatter(y=values, dx=step, name=name, legendgroup=name, line=style, **options)
+
+
+def spectrum_line(spectrum: Spectrum, name: str, colour: str, **options: object) -> go.Scatter:
+    """A spectrum as a curve over Hz."""
+    return line(spectrum.amplitudes, spectrum.frequencies[1], name, colour, **options)
+
+
+def fault_lines(bearing: Bearing, rpm: float) -> dict[str, list[dict[str, object]]]:
+    """Layout shapes and annotations that mark the fault frequencies."""
+    marks = bearing.frequencies(rpm) | {"shaft": rpm / 60}
+    dotted = {"dash": "dot", "color": theme.GREY, "width": 1}
+    return {
+        "shapes": [
+            {"type": "line", "x0": hz, "x1": hz, "y0": 0, "y1": 1, "yref": "paper", "line": dotted}
+            for hz in marks.values()
+        ],
+        "annotations": [
+            {
+                "x": hz,
+                "y": 1,
+                "yref": "paper",
+                "yanchor": "bottom",
+                "text": name,
+                "showarrow": False,
+            }
+            for name, hz in marks.items()
+        ],
+    }
+
+
+def waveforms(machine: Recordings, simulated: Recordings, seconds: float = 0.1) -> go.Figure:
+    """Each state's waveform, machine beside twin (the paper's Figure 3)."""
+    titles = [
+        f"{text(each.label)}, {name}"
+        for each in machine
+        for name in (theme.machine_name(each), "twin")
+    ]
+    figure = grid(
+        titles,
+        2,
+        shared_xaxes="all",
+        x_title="time (ms)",
+        y_title=theme.unit_label(machine[0].unit),
+    )
+    for row, (theirs, ours) in enumerate(zip(machine, simulated, strict=True), 1):
+        for column, (each, colour) in enumerate(
+            ((theirs, MACHINE), (ours.to(theirs.unit), TWIN)), 1
+        ):
+            curve = line(each.between(0, seconds).samples, 1e3 / each.rate, each.label, colour)
+            figure.add_trace(curve, row, column)
+    figure.update_layout(showlegend=False)
+    return finish(figure, "Waveforms", 160 + 100 * len(machine), theme.stand_in_note(machine))
+
+
+def spectra(machine: Recordings, simulated: Recordings) -> go.Figure:
+    """Each state's amplitude spectrum, the twin's over the machine's."""
+    figure = grid(
+        [text(each.label) for each in machine],
+        2,
+        shared_xaxes="all",
+        x_title="frequency (Hz)",
+        y_title=theme.unit_label(machine[0].unit),
+    )
+    for index, (theirs, ours) in enumerate(zip(machine, simulated, strict=True)):
+        pairs = (
+            (theirs, theme.machine_name(theirs), MACHINE),
+            (ours.to(theirs.unit), "twin", TWIN),
+        )
+        for each, name, colour in pairs:
+            spectrum = amplitude_spectrum(each, round(1024 * each.rate / ours.rate))
+            kept = spectrum.frequencies < 0.45 * ours.rate
+            curve = line(spectrum.amplitudes[kept], spectrum.frequencies[1], name, colour)
+            figure.add_trace(curve.update(showlegend=index == 0), **cell(index, 2))
+    figure.update_yaxes(type="log", dtick=1, exponentformat="power")
+    return finish(
+        figure, "Amplitude spectra", 160 + 80 * len(machine), theme.stand_in_note(machine)
+    )
+
+
+def envelope_spectra(recordings: Recordings, bearing: Bearing) -> go.Figure:
+    """Envelope spectra, with the bearing's fault lines at the first recording's speed."""
+    rpm = recordings[0].rpm or 0.0
+    top = 2.3 * bearing.frequencies(rpm)["BPFI"]
+    figure = go.Figure(layout=fault_lines(bearing, rpm))
+    for index, each in enumerate(recordings):
+        spectrum = envelope_spectrum(each)
+        heights = spectrum.amplitudes[spectrum.frequencies < top]
+        colour = theme.COLOURS[index % len(theme.COLOURS)]
+        figure.add_trace(
+            line(heights / heights.max(), spectrum.frequencies[1], text(each.label), colour)
+        )
+    figure.update_layout(xaxis_title="frequency (Hz)", yaxis_title="envelope / its highest line")
+    simulated = any(each.origin == "simulated" for each in recordings)
+    return finish(figure, "Envelope spectra", note="SIMULATED" * simulated)
+
+
+def amplitude_distributions(domains: Sequence[Domain]) -> go.Figure:
+    """The density of each state's samples in each domain (the paper's Figure 8)."""
+    everything = [each for domain in domains for each in domain.recordings]
+    labels = list(dict.fromkeys(each.label for each in everything))
+    unit = everything[-1].unit
+    figure = grid(
+        list(map(text, labels)), 5, row_gap=0.4, x_title=theme.unit_label(unit), y_title="density"
+    )
+    for index, label in enumerate(labels):
+        found = [
+            (place, np.concatenate(samples))
+            for place, domain in enumerate(domains)
+            if (samples := [x.to(unit).samples for x in domain.recordings if x.label == label])
+        ]
+        reach = 3 * max(samples.std() for _, samples in found)
+        for place, samples in found:
+            counts, edges = np.histogram(samples, 81, (-reach, reach))
+            width, colour = edges[1] - edges[0], theme.COLOURS[place % len(theme.COLOURS)]
+            curve = line(counts / len(samples) / width, width, text(domains[place].name), colour)
+            curve.update(x0=width / 2 - reach, showlegend=index == 0)
+            figure.add_trace(curve, **cell(index, 5))
+    height = 160 + 180 * -(-len(labels) // 5)
+    return finish(figure, "Amplitude distributions", height, theme.stand_in_note(everything))
+
+
+def training_windows(sources: Sources, label: str) -> go.Figure:
+    """One band-limited training window of a class from each source domain."""
+    windows = sources.training
+    figure = grid(
+        list(map(text, sources.names)),
+        1,
+        shared_xaxes=True,
+        x_title="time (ms)",
+        y_title="acceleration (recording's unit)",
+    )
+    for domain, origin in enumerate(sources.origins):
+        chosen = (windows.domains == domain) & (windows.labels == sources.classes.index(label))
+        for start in windows.starts[chosen][:1]:
+            samples = windows.samples[start : start + windows.length]
+            colour = TWIN if origin == "simulated" else MACHINE
+            figure.add_trace(
+                line(samples, 1e3 / sources.preprocessing.rate, origin, colour), domain + 1, 1
+            )
+    note = "" if "measured" in sources.origins else theme.STAND_IN
+    figure.update_layout(showlegend=False)
+    return finish(figure, f"A window of {text(label)}", 160 + 120 * len(sources.names), note)

@@ -1,0 +1,75 @@
+"""One look for every figure, and the mark of simulated data."""
+
+import html
+from collections.abc import Iterable
+
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from faultlib.signals import Recording
+
+# Okabe and Ito's colours, then three of Paul Tol's: all tell apart under colour blindness.
+COLOURS = (
+    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00",
+    "#56B4E9", "#000000", "#882255", "#999933", "#332288",
+)  # fmt: skip
+MACHINE, TWIN, GREY = COLOURS[0], COLOURS[1], "#8c8c8c"
+STAND_IN = "SIMULATED: a second twin stands in for the machine; nothing here is measured"
+
+_AXIS = {"gridcolor": "#e8e8e8", "zeroline": False, "linecolor": GREY, "automargin": True}
+_TEMPLATE = go.layout.Template(
+    layout={
+        "colorway": COLOURS,
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#222"},
+        "title": {"x": 0.01, "yanchor": "top", "font": {"size": 16}},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "margin": {"l": 70, "r": 20, "t": 100, "b": 55},
+        "plot_bgcolor": "white",
+        "paper_bgcolor": "white",
+    }
+)
+
+
+def text(value: object) -> str:
+    """A user's text, safe from plotly's markup."""
+    return html.escape(str(value), quote=False)
+
+
+def unit_label(unit: str) -> str:
+    """An axis title for acceleration."""
+    return f"acceleration ({text(unit).replace('^2', '²')})" if unit else "amplitude"
+
+
+def machine_name(recording: Recording) -> str:
+    """What to call the machine's signal."""
+    return "measured" if recording.origin == "measured" else "stand-in (simulated)"
+
+
+def stand_in_note(recordings: Iterable[Recording]) -> str:
+    """The mark for a figure in which nothing is measured."""
+    return "" if any(each.origin == "measured" for each in recordings) else STAND_IN
+
+
+def grid(titles: list[str], columns: int, row_gap: float = 0.3, **options: object) -> go.Figure:
+    """Subplots in reading order. `row_gap` is a share of one row's height."""
+    rows = -(-len(titles) // columns)
+    figure = make_subplots(
+        rows, columns, subplot_titles=titles, vertical_spacing=row_gap / rows, **options
+    )
+    return figure.update_annotations(font_size=12)
+
+
+def cell(index: int, columns: int) -> dict[str, int]:
+    """The row and column of a `grid`'s subplot."""
+    return {"row": index // columns + 1, "col": index % columns + 1}
+
+
+def finish(figure: go.Figure, title: str, height: int = 420, note: str = "") -> go.Figure:
+    """Apply the theme. `note` stands under the title, in the colour of simulated data."""
+    subtitle = {"text": note, "font": {"color": TWIN, "size": 12}}
+    return figure.update_layout(
+        template=_TEMPLATE,
+        height=height,
+        title={"text": title, "subtitle": subtitle, "y": 1 - 20 / height},
+    )

@@ -1,0 +1,130 @@
+"""Figures of the twin: its mesh, modes, ball loads and calibration."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from faultlib.machines import Fault
+from faultlib.signals import amplitude_spectrum
+from faultlib.simulation import Calibration, Shape, Twin
+from faultlib.simulation.bodies import Part
+from faultlib.views import theme
+from faultlib.views.signals import line, spectrum_line
+from faultlib.views.theme import GREY, MACHINE, TWIN, cell, finish, grid, text
+
+_HIDDEN = {"visible": False}
+_SCENE = {
+    "aspectmode": "data",
+    "xaxis": _HIDDEN,
+    "yaxis": _HIDDEN,
+    "zaxis": _HIDDEN,
+    "camera": {"up": {"x": 0, "y": 1, "z": 0}, "eye": {"x": 1.7, "y": 1.1, "z": 1.9}},
+}
+
+
+def _solid(shape: Shape, nodes: np.ndarray, **colouring: object) -> go.Mesh3d:
+    x, y, z = nodes.astype(np.float32)
+    i, j, k = np.hstack([shape.faces[[0, 1, 2]], shape.faces[[0, 2, 3]]])
+    light = {"ambient": 0.75, "diffuse": 0.4, "specular": 0}
+    return go.Mesh3d(
+        x=x,
+        y=y,
+        z=z,
+        i=i,
+        j=j,
+        k=k,
+        flatshading=True,
+        lighting=light,
+        hoverinfo="skip",
+        **colouring,
+    )
+
+
+def mesh(twin: Twin) -> go.Figure:
+    """The two bodies' meshes. Edges are drawn straight; the elements are curved."""
+    parts: tuple[Part, ...] = ("housing", "shaft")
+    titles = ["outer ring in its housing", "shaft with inner ring and rotor"]
+    figure = grid(titles, 2, specs=[[{"type": "scene"}] * 2])
+    for column, part in enumerate(parts, 1):
+        shape = twin.shape(part)
+        outlines = shape.nodes[:, shape.faces[[0, 1, 2, 3, 0, 0]].T].astype(np.float32)
+        outlines[:, :, -1] = np.nan
+        x, y, z = outlines.reshape(3, -1)
+        style = {"color": "#333", "width": 1.5}
+        figure.add_trace(_solid(shape, shape.nodes, color="#a9cfe8"), 1, column)
+        figure.add_scatter3d(
+            x=x, y=y, z=z, mode="lines", line=style, hoverinfo="skip", row=1, col=column
+        )
+    figure.update_scenes(_SCENE).update_layout(showlegend=False)
+    return finish(figure, "Finite-element mesh of the twin", 500)
+
+
+def mode_shapes(twin: Twin, part: Part = "housing", count: int = 6) -> go.Figure:
+    """A body's lowest modes, exaggerated; colour is the size of the motion."""
+    shape = twin.shape(part)
+    frequencies = shape.frequencies[:count]
+    rows = -(-len(frequencies) // 3)
+    titles = [f"{frequency:.0f} Hz" for frequency in frequencies]
+    figure = grid(titles, 3, row_gap=0.12, specs=[[{"type": "scene"}] * 3] * rows)
+    for index in range(len(frequencies)):
+        motion = shape.modes[:, :, index]
+        size = np.linalg.norm(motion, axis=0)
+        moved = shape.nodes + 0.08 * np.ptp(shape.nodes, axis=1).max() * motion / size.max()
+        solid = _solid(shape, moved, intensity=size, colorscale="Viridis", showscale=False)
+        figure.add_trace(solid, **cell(index, 3))
+    return finish(figure.update_scenes(_SCENE), f"Modes of the twin's {part}", 140 + 240 * rows)
+
+
+def ball_loads(twin: Twin, fault: Fault) -> go.Figure:
+    """Every ball's load, at the integration rate, over three ball passes."""
+    passes = 3 / twin.rig.bearing.frequencies(twin.rig.rpm)["BPFO"]
+    trace = twin.trace(fault, seconds=min(0.1 + passes, 2))
+    figure, late = go.Figure(), trace.times >= 0.1
+    for ball, loads in enumerate(trace.ball_loads[late].T):
+        if loads.any():
+            colour = theme.COLOURS[ball % len(theme.COLOURS)]
+            figure.add_trace(line(loads, 1e3 * trace.times[1], f"ball {ball}", colour))
+    figure.update_layout(xaxis_title="time (ms)", yaxis_title="load (N)")
+    return finish(figure, f"Ball loads with {text(fault)}", note="SIMULATED")
+
+
+def calibration_spectra(calibration: Calibration) -> go.Figure:
+    """The unseen healthy stretch against the twin before and after the fit."""
+    unseen = calibration.after.unseen
+    curves = (
+        (calibration.before.simulated, "twin, before", GREY),
+        (unseen, theme.machine_name(unseen), MACHINE),
+        (calibration.after.simulated, "twin, after", TWIN),
+    )
+    figure = go.Figure([spectrum_line(amplitude_spectrum(x), *style) for x, *style in curves])
+    top = np.log10(max(curve.y.max() for curve in figure.data))
+    figure.update_xaxes(title="frequency (Hz)", range=[0, 0.45 * unseen.rate])
+    figure.update_yaxes(
+        title=theme.unit_label(unseen.unit), type="log", dtick=1, range=[top - 3.2, top + 0.2]
+    )
+    title = "Healthy spectrum, on a stretch that the fit did not see"
+    return finish(figure, title, note=theme.stand_in_note([unseen]))
+
+
+def gate(calibration: Calibration) -> go.Figure:
+    """Each cosine between its floors and its ceiling, against the gate."""
+    validation = calibration.after
+    table = validation.table
+    names = [
+        f"{score}, {tones}: {'passes' if passes else '<b>FAILS</b>'}"
+        for (score, tones), passes in table["passes"].items()
+    ]
+    styles = {
+        "noise floor": ("circle-open", GREY),
+        "sine floor": ("square-open", GREY),
+        "ceiling": ("triangle-left", MACHINE),
+        "gate": ("line-ns-open", "black"),
+        "twin": ("diamond", TWIN),
+    }
+    figure = go.Figure()
+    for column, (symbol, colour) in styles.items():
+        marker = {"symbol": symbol, "color": colour, "size": 24 if column == "gate" else 13}
+        figure.add_scatter(x=table[column], y=names, name=column, mode="markers", marker=marker)
+    figure.update_xaxes(title="cosine similarity", range=[0, 1.03])
+    figure.update_yaxes(autorange="reversed")
+    title = f"The twin {'passes' if validation.passed else 'FAILS'} the gate"
+    return finish(figure, title, 360, theme.stand_in_note([validation.unseen]))

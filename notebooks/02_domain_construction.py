@@ -1,0 +1,73 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#       jupytext_version: 1.19.8
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Domain construction
+#
+# Each operating condition is a domain. The twin's recordings join the machine's as one more source
+# domain, and the target stays out of sight until the test.
+
+# %%
+from faultlib import views
+from faultlib.data import window_counts
+from faultlib.experiments import Experiment
+
+# %% tags=["parameters"]
+task = "quickstart"  # the name or path of a task file; try "bearing_t1" with the CWRU data
+settings = {}  # changes to the task, as with --set
+out = ""  # a folder for the results; empty writes nothing
+interactive = True  # False gives still figures in place of widgets
+
+# %%
+experiment = Experiment.load(task, settings)
+views.summary(experiment)
+
+# %% [markdown]
+# ## How far apart the domains are
+#
+# Each panel is one state, and each curve the spread of its samples in one domain. Conditions of
+# one machine lie close together. A simulated curve that stands apart marks a fault whose strength
+# the twin misjudges. The target is drawn here to be looked at; nothing is fitted to it.
+
+# %%
+views.amplitude_distributions(experiment.sources() + experiment.targets())
+
+# %% [markdown]
+# ## Windows
+#
+# Each source recording is first split in time: its start trains and its end validates. Only then
+# is each part resampled, band-limited and cut, so no sample is on both sides. Every recording gets
+# the same band limit, or a filter edge could give a class away.
+
+# %%
+sources, target = experiment.windows()
+sources.preprocessing.model_dump()
+
+# %% [markdown]
+# Training windows overlap; validation and test windows do not. Batches take equally from each
+# domain and each class, so unequal counts do not tilt the training.
+
+# %%
+window_counts(sources, target)
+
+# %% [markdown]
+# The same class in each source domain. The network sees each window scaled to zero mean and unit
+# variance, so it must go by shape and not by level.
+
+# %%
+views.training_windows(sources, sources.classes[-1])
+
+# %%
+experiment.save(out)
