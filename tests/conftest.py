@@ -1,0 +1,81 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from faultlib.data import Domain, find_cwru
+from faultlib.machines import load_rig
+from faultlib.signals import Recording
+from faultlib.simulation import Twin
+
+settings.register_profile("quick", deadline=None, derandomize=True, max_examples=25, database=None)
+settings.load_profile("quick")
+
+DATA = Path(os.environ["FAULTLIB_DATA"]).resolve() if os.environ.get("FAULTLIB_DATA") else None
+
+
+def unavailable(reason):
+    """Skip, except where the run has promised to have the data and the tools."""
+    (pytest.fail if os.environ.get("FAULTLIB_REQUIRE_ALL") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_folders(tmp_path_factory):
+    """Tests leave the user's cache alone, and the notebooks' kernels inherit this one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FAULTLIB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("FAULTLIB_DATA", str(DATA or tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def cwru_files():
+    from faultlib.data.cwru import CONDITIONS, STATES, _entry
+
+    found = find_cwru(DATA) if DATA else {}
+    if {_entry(c, state).number for c in CONDITIONS for state in STATES} - found.keys():
+        unavailable("FAULTLIB_DATA does not name a folder with the 40 CWRU files")
+    return found
+
+
+@pytest.fixture(scope="session")
+def rig():
+    return load_rig("cwru")
+
+
+@pytest.fixture(scope="session")
+def quiet_rig(rig):
+    """Perfect surfaces and nothing to excite them but the load."""
+    names = ["waviness", "roughness", "ball_roughness", "unbalance", "gravity"]
+    changes = {f"excitation.{name}": 0 for name in names}
+    names = ["slip", "slip_jitter", "pocket_play", "inner_friction", "outer_friction"]
+    changes |= {f"contact.{name}": 0 for name in names}
+    return rig.changed(changes | {"bearing.preload": 0})
+
+
+@pytest.fixture(scope="session")
+def twin(rig):
+    return Twin(rig)
+
+
+@pytest.fixture(scope="session")
+def tone_domain():
+    """Makes a synthetic domain whose three classes are tones in noise."""
+
+    def make(name, seed, origin="measured", seconds=2.0, noise=0.5):
+        random, times = np.random.default_rng(seed), np.arange(int(12_000 * seconds)) / 12_000
+        recordings = [
+            Recording(
+                np.sin(2 * np.pi * (frequency + seed) * times)
+                + random.normal(0, noise, len(times)),
+                12_000,
+                label=label,
+                origin=origin,
+            )
+            for label, frequency in (("low", 500), ("middle", 1500), ("high", 3000))
+        ]
+        return Domain(name, recordings)
+
+    return make
