@@ -1,33 +1,35 @@
 """Feature extractors. Each is built from its input's shape and returns (batch, features)."""
 
-from itertools import pairwise
-
 import torch
 from torch import Tensor, nn
 
 from faultlib.errors import InputError
+from faultlib.learning.fused import NormPoolReLU
 
 
 class PaperCNN(nn.Module):
     """The extractor F of Table 1 in the simulation-aided generalization paper.
 
-    It runs as a channels-last 2-D network and pools before each ReLU. Both leave the function
-    unchanged and save memory traffic. Batch norm makes a convolution's bias redundant.
+    It runs as a channels-last 2-D network with fused layers between the convolutions, which
+    leaves the function unchanged. Batch norm makes a convolution's bias redundant.
     """
 
     def __init__(self, channels: int, length: int) -> None:
         super().__init__()
         if length < 74:
             raise InputError(f"the network 'cnn' needs 74 inputs, not {length}. Raise 'window'.")
-        layers: list[nn.Module] = []
-        for inputs, outputs in pairwise((channels, 16, 32, 64, 128)):
-            layers += [
-                nn.Conv2d(inputs, outputs, (1, 3 if layers else 15), bias=False),
-                nn.BatchNorm2d(outputs),
-                nn.MaxPool2d((1, 2)) if outputs < 128 else nn.AdaptiveMaxPool2d((1, 4)),
-                nn.ReLU(inplace=True),
-            ]
-        self.convolutions = nn.Sequential(*layers)
+        self.convolutions = nn.Sequential(
+            nn.Conv2d(channels, 16, (1, 15), bias=False),
+            NormPoolReLU(16),
+            nn.Conv2d(16, 32, (1, 3), bias=False),
+            NormPoolReLU(32),
+            nn.Conv2d(32, 64, (1, 3), bias=False),
+            NormPoolReLU(64),
+            nn.Conv2d(64, 128, (1, 3), bias=False),
+            nn.BatchNorm2d(128),
+            nn.AdaptiveMaxPool2d((1, 4)),
+            nn.ReLU(),
+        )
         self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.dense = nn.Sequential(nn.Flatten(), nn.Linear(128 * 4, 256), nn.ReLU())
 
