@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from faultlib.data import Domain, find_cwru
+from faultlib.data.cwru import CONDITIONS, STATES, _entry
 from faultlib.machines import load_rig
 from faultlib.signals import Recording
 from faultlib.simulation import Twin
@@ -22,18 +24,19 @@ def unavailable(reason):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_folders(tmp_path_factory):
-    """Tests leave the user's cache alone, and the notebooks' kernels inherit this one."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FAULTLIB_CACHE", str(tmp_path_factory.mktemp("cache")))
-        patch.setenv("FAULTLIB_DATA", str(DATA or tmp_path_factory.mktemp("data")))
-        yield
+def absolute_data_folder():
+    """Some tests change the working folder."""
+    if DATA:
+        os.environ["FAULTLIB_DATA"] = str(DATA)
+
+
+@pytest.fixture(scope="session")
+def ccx():
+    return shutil.which("ccx") or unavailable("CalculiX (ccx) is not installed")
 
 
 @pytest.fixture(scope="session")
 def cwru_files():
-    from faultlib.data.cwru import CONDITIONS, STATES, _entry
-
     found = find_cwru(DATA) if DATA else {}
     if {_entry(c, state).number for c in CONDITIONS for state in STATES} - found.keys():
         unavailable("FAULTLIB_DATA does not name a folder with the 40 CWRU files")

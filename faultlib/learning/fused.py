@@ -17,33 +17,40 @@ class NormPoolReLU(nn.BatchNorm2d):
     """Halves the length of (batch, channels, 1, length)."""
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if self.training and inputs.is_cpu and inputs.dtype in (torch.float32, torch.float64):
+        if is_fusable(self, inputs):
             return _Fused.apply(inputs, self.weight, self.bias, self)
         return max_pool2d(super().forward(inputs), (1, 2)).relu_()
 
 
-def _rows(tensor: Tensor) -> np.ndarray:
+def is_fusable(layer: nn.Module, inputs: Tensor) -> bool:
+    """Whether the compiled kernels serve. Inference and GPUs take torch's own layers."""
+    return layer.training and inputs.is_cpu and inputs.dtype in (torch.float32, torch.float64)
+
+
+def rows(tensor: Tensor) -> np.ndarray:
     """(batch, length, channels), sharing memory with a channels-last tensor."""
     return tensor.detach()[:, :, 0].transpose(1, 2).contiguous().numpy()
 
 
-def _empty(like: Tensor, length: int) -> Tensor:
-    return like.new_empty((len(like), 1, length, like.shape[1])).permute(0, 3, 1, 2)
+def empty_signal(like: Tensor, batch: int, channels: int, length: int) -> Tensor:
+    """A new channels-last (batch, channels, 1, length)."""
+    return like.new_empty((batch, 1, length, channels)).permute(0, 3, 1, 2)
 
 
 class _Fused(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, layer: Any) -> Tensor:
         count = inputs.shape[0] * inputs.shape[3]
-        mean, square = torch.from_numpy(_sums(_rows(inputs))).sum(1, dtype=torch.float64) / count
+        mean, square = torch.from_numpy(_sums(rows(inputs))).sum(1, dtype=torch.float64) / count
         mean, variance = mean.to(inputs.dtype), (square - mean**2).clamp_min(0).to(inputs.dtype)
         layer.running_mean.lerp_(mean, layer.momentum)
         layer.running_var.lerp_(variance * count / (count - 1), layer.momentum)
         layer.num_batches_tracked += 1
 
         inverse = (variance + layer.eps).rsqrt()
-        scale, outputs = weight * inverse, _empty(inputs, inputs.shape[3] // 2)
-        _pool(_rows(inputs), scale.numpy(), (bias - scale * mean).numpy(), _rows(outputs))
+        scale = weight * inverse
+        outputs = empty_signal(inputs, len(inputs), len(scale), inputs.shape[3] // 2)
+        _pool(rows(inputs), scale.numpy(), (bias - scale * mean).numpy(), rows(outputs))
         context.save_for_backward(inputs, outputs, scale, mean, inverse)
         return outputs
 
@@ -51,14 +58,14 @@ class _Fused(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         inputs, outputs, scale, mean, inverse = context.saved_tensors
         passed = torch.ops.aten.threshold_backward(gradients[0], outputs, 0)
-        arrays = (_rows(inputs), _rows(passed), scale.numpy(), mean.numpy())
+        arrays = (rows(inputs), rows(passed), scale.numpy(), mean.numpy())
         of_bias, moment = torch.from_numpy(_winner_sums(*arrays)).sum(1)
         of_weight = moment * inverse
         # Every input moves the batch statistics; only a pair's winner moves its output.
         factor = -scale / (inputs.shape[0] * inputs.shape[3])
         offset, slope = factor * of_bias, factor * of_weight * inverse
-        of_inputs = _empty(inputs, inputs.shape[3])
-        _spread(*arrays, offset.numpy(), slope.numpy(), _rows(of_inputs))
+        of_inputs = empty_signal(inputs, len(inputs), len(scale), inputs.shape[3])
+        _spread(*arrays, offset.numpy(), slope.numpy(), rows(of_inputs))
         return of_inputs, of_weight, of_bias, None
 
 

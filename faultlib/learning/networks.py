@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from faultlib.errors import InputError
 from faultlib.learning.fused import NormPoolReLU
+from faultlib.learning.winograd import WinogradConv
 
 
 class PaperCNN(nn.Module):
@@ -23,9 +24,9 @@ class PaperCNN(nn.Module):
             NormPoolReLU(16),
             nn.Conv2d(16, 32, (1, 3), bias=False),
             NormPoolReLU(32),
-            nn.Conv2d(32, 64, (1, 3), bias=False),
+            WinogradConv(32, 64),
             NormPoolReLU(64),
-            nn.Conv2d(64, 128, (1, 3), bias=False),
+            WinogradConv(64, 128),
             nn.BatchNorm2d(128),
             nn.AdaptiveMaxPool2d((1, 4)),
             nn.ReLU(),
