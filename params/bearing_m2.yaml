@@ -6,7 +6,7 @@ simulated: [A]
 measured: [C]
 target: [B, D]
 calibrate_on: A
-methods: [proposed, cnn, irm, dann, mmd, jan, coral]
+methods: [proposed, cnn, irm, dann, mmd, jan]   # coral is built in too
 simulation: paper     # as in the paper: cnn, irm and dann train without the simulated domain
 recipe: paper
 seeds: 3

@@ -95,6 +95,5 @@ def test_the_sensor_after_a_ball_strikes_the_housing(solve, quiet_rig):
         return np.convolve(signal, np.hanning(41), "valid")
 
     mismatch = np.linalg.norm(in_band(ours - theirs)) / np.linalg.norm(in_band(theirs))
-    print(mismatch)
     assert len(theirs) > 200
-    assert mismatch < 0.05
+    assert mismatch < 0.03

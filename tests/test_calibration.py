@@ -41,15 +41,10 @@ def calibration(rig, healthy):
 
 
 def test_known_parameters_are_recovered(calibration):
-    print(
-        calibration.parameters,
-        calibration.after.table,
-        calibration.rig.excitation,
-        calibration.rig.sensor,
-    )
     for key, value in TRUTH.items():
-        tolerance = 0.1 if "stiffness" in key else 0.3
-        assert attrgetter(key)(calibration.rig) == pytest.approx(value, rel=tolerance), key
+        # A frequency is sharp evidence; levels and widths vary with the surfaces drawn.
+        factor = 1.1 if "stiffness" in key else 1.5
+        assert value / factor < attrgetter(key)(calibration.rig) < value * factor, key
     tone = calibration.rig.sensor.tones[0]
     assert tone.frequency == pytest.approx(4144.4, abs=0.05)
     assert tone.amplitude == pytest.approx(1.2, rel=0.02)

@@ -1,6 +1,5 @@
 """The running twin against bearing theory, and its convergence."""
 
-
 import numpy as np
 import pytest
 from scipy.integrate import cumulative_trapezoid
@@ -113,7 +112,7 @@ def test_envelope_lines_and_their_sidebands(twin, fault, order, sideband, rpm):
 
 
 def test_entry_to_exit_time_is_the_pits_length_over_the_rolling_speed(quiet_rig):
-    twin, sizes, durations = Twin(quiet_rig), np.array([0.2, 0.35, 0.55, 1.6, 2.4]) * 1e-3, []
+    twin, sizes, durations = Twin(quiet_rig), np.array([0.18, 0.36, 0.53, 0.8, 1.6, 2.4]) * 1e-3, []
     whole = twin.trace(rpm=300, seconds=0.125)
     for size in sizes:
         trace = twin.trace(Pit(part="outer", diameter=size), rpm=300, seconds=0.125)
@@ -123,8 +122,8 @@ def test_entry_to_exit_time_is_the_pits_length_over_the_rolling_speed(quiet_rig)
         durations.append(np.sum(lost > lost.max() / 2) * trace.times[1])
     speed = 2 * np.pi * 5 * FTF * 0.02349
     assert np.all(np.diff(durations) > 0)
-    # The contact has a length of its own, so it is the growth that geometry fixes.
-    assert durations[-1] - durations[-2] == pytest.approx((sizes[-1] - sizes[-2]) / speed, rel=0.1)
+    # The load lost follows the pit's chord, which is over half its longest for √3/2 of the way.
+    assert durations[3:] == pytest.approx(3**0.5 / 2 * sizes[3:] / speed, rel=0.15)
 
 
 def test_a_pit_is_felt_only_where_the_balls_are_loaded_and_rolling(twin):

@@ -126,7 +126,8 @@ def test_a_further_set_comes_through_bearing_datasets(tmp_path, server, monkeypa
         "def recordings(raw):\n"
         "    samples = loadmat(raw / 'one.mat')['X007_DE_time']\n"
         "    yield dict(recording_id='1', native_label='B', fault_type='rolling_element', fs=8e3,\n"
-        "        fault_location='test_bearing', speed_rpm=900.0, signals=dict(x=samples, y=-samples))\n"
+        "        fault_location='test_bearing', speed_rpm=900.0,\n"
+        "        signals=dict(x=samples, y=-samples))\n"
     )
     (recording,) = load_public(str(definition), "y")
     assert (recording.samples[0], recording.rate, recording.rpm, recording.label) == (

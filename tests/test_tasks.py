@@ -1,4 +1,3 @@
-
 import pandas as pd
 import pytest
 from test_training import same_weights
@@ -30,7 +29,7 @@ def test_the_shipped_tasks_are_the_papers(name, measured, target, seeds):
     task = load_task(shipped("params") / f"bearing_{name}.yaml")
     assert (task.simulated, task.measured, task.target) == (("A",), tuple(measured), tuple(target))
     runs = task.runs()
-    assert len(runs) == 7 * seeds
+    assert len(runs) == 6 * seeds
     assert {run.method for run in runs if run.auxiliary == "none"} == {"cnn", "irm", "dann"}
     assert {(run.recipe.learning_rate, run.recipe.batch_size) for run in runs} == {(1e-4, 64)}
 

@@ -32,13 +32,13 @@ def curves(widget):
     ],
 )
 def test_each_control_changes_what_it_should(widget, control, value, machine_changes):
-    before, readout = curves(widget), widget.readout.value
+    before, title = curves(widget), widget.plot.layout.title.text
     getattr(widget, control).value = value
     after = curves(widget)
     assert np.array_equal(before[0], after[0]) != machine_changes
     assert not np.array_equal(before[1], after[1])
-    assert "cosine" in widget.readout.value
-    assert widget.readout.value != readout
+    assert "cosine" in widget.plot.layout.title.text
+    assert widget.plot.layout.title.text != title
 
 
 def test_the_fault_lines_follow_the_speed_and_leave_with_the_view(widget):
@@ -51,10 +51,10 @@ def test_the_fault_lines_follow_the_speed_and_leave_with_the_view(widget):
     assert not widget.plot.layout.shapes
 
 
-def test_controls_at_their_ends_give_a_figure_or_a_message(widget):
+def test_controls_at_their_ends_still_give_a_figure(widget):
     widget.time.value = (2.0, 2.0)
     widget.pit.value = widget.load.value = 0
-    assert "cosine" in widget.readout.value
+    assert not widget.message.value
     widget.state.value = "healthy"
     assert widget.pit.disabled
 

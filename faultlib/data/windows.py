@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field
 
 from faultlib.errors import InputError
@@ -59,9 +60,9 @@ class Windows:
     @classmethod
     def cut(
         cls,
-        signals: Sequence[np.ndarray],
-        labels: Sequence[int],
-        domains: Sequence[int],
+        signals: Sequence[np.ndarray] | np.ndarray,
+        labels: ArrayLike,
+        domains: ArrayLike,
         length: int,
         hop: int,
     ) -> Self:

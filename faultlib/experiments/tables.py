@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from faultlib.errors import InputError
+from faultlib.errors import InputError, suggest
 from faultlib.learning import SCORES, Recipe
 
+_NEEDED = {*SCORES, "task", "method", "sources", "protocol", "test_origin", "auxiliary", "seed"}
 _SHOWN = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
@@ -24,7 +25,7 @@ def read_metrics(folders: Iterable[str | Path]) -> pd.DataFrame:
             table = pd.read_csv(path, dtype={"task": str})
         except (OSError, ValueError) as error:
             raise InputError(f"{path} cannot be read ({error}). Name a finished run.") from None
-        if missing := {"task", "method", "recipe", "auxiliary", "seed", *SCORES} - set(table):
+        if missing := _NEEDED - set(table):
             raise InputError(f"{path} lacks the column '{min(missing)}'. Use the file as written.")
         tables.append(table)
     return pd.concat(tables, ignore_index=True)
@@ -63,6 +64,8 @@ def score_table(
 
 def task_table(metrics: pd.DataFrame, score: str = "accuracy") -> pd.DataFrame:
     """One score in %: a column for each task, and their mean. ± is over seeds."""
+    if score not in SCORES:
+        raise InputError(f"unknown score '{score}'. {suggest(score, SCORES)}")
     keys = ["method", "auxiliary", *variant_columns(metrics)]
     metrics, rows = _marked(metrics), {}
     tasks = list(metrics["task"].unique())

@@ -63,7 +63,7 @@ class Task(Spec):
     """A domain generalization task. Any key of `Recipe` may stand beside these; a list sweeps."""
 
     format: Literal[1] = 1
-    name: str = Field(pattern=r"^[^/\\.][^/\\]*$", coerce_numbers_to_str=True)
+    name: str = Field(pattern=r"^[^/\\.][^/\\]*$")
     title: str = ""
     notebook: str = "03_domain_generalization"
     dataset: Literal["cwru", "stand_in"]

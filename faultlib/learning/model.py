@@ -118,7 +118,7 @@ class Model(nn.Module):
         except (OSError, ValueError, safetensors.SafetensorError) as error:
             raise InputError(f"{folder} is no readable model ({error}). Name a model/.") from None
         card = ModelCard.parse(content, folder / "model.json")
-        names = {
+        names: dict[str, str] = {
             kind: plugins.anchored(getattr(card, kind), folder) for kind in plugins.MODEL_KINDS
         }
         if not trust_code and any(map(plugins.source_file, names.values())):

@@ -11,7 +11,9 @@ from faultlib.errors import InputError, suggest
 class Spec(BaseModel):
     """A validated, immutable description. Keys are read in any letter case."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -28,7 +28,8 @@ def best_lag(window: np.ndarray, other: np.ndarray) -> tuple[int, float]:
     floor = 1e-12 * running[-1] + np.finfo(float).tiny
     products = signal.correlate(other, window, mode="valid", method="fft")
     lag = int(np.argmax(products / np.sqrt(np.maximum(energy, floor))))
-    return lag, cosine(window, other[lag : lag + len(window)])
+    stretch = other[lag : lag + len(window)]
+    return lag, cosine(window, stretch - stretch.mean())
 
 
 def waveform_cosine(reference: Recording, other: Recording) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ _RAMP_SECONDS = 0.04
 _LEAD_IN_SECONDS = 0.12
 _PIECE_SECONDS = 0.5
 NOISE_BAND = 6000.0
+_announce_once = cache(announce)
 _NOTHING = np.empty((0, 0))
 
 
@@ -109,7 +111,7 @@ class Twin:
         _require("the duration", seconds, 2 / self.rate, MAX_SECONDS, "s")
         _require("the seed", seed, 0, 2**63, "")
         if self.band < self.rate / 2:
-            announce(f"The twin's modes serve up to {self.band:.0f} Hz; the signal ends there.")
+            _announce_once(f"The twin's modes serve up to {self.band:.0f} Hz; signals end there.")
         for_bearing, for_sensor, for_background = np.random.default_rng(seed).spawn(3)
         background = Background(self.rig, self.rate, for_background)
         lead_in = round(_LEAD_IN_SECONDS * self.rate)

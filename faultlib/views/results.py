@@ -78,9 +78,7 @@ def confusion_matrices(results: Results) -> go.Figure:
     groups = everything[:_MOST_MATRICES]
     columns = min(2, len(groups))
     names = [name for name, _ in groups]
-    figure = grid(
-        names, columns, row_gap=0.25, horizontal_spacing=0.12, x_title="predicted", y_title="true"
-    )
+    figure = grid(names, columns, row_gap=0.25, horizontal_spacing=0.12, x_title="predicted")
     for index, (_, runs) in enumerate(groups):
         shares = 100 * results.confusion(runs.index)
         classes = list(map(text, shares.index))
@@ -98,6 +96,7 @@ def confusion_matrices(results: Results) -> go.Figure:
         type="category", tickfont_size=10, tickangle=0 if len(classes) <= 10 else 90
     )
     figure.update_yaxes(type="category", autorange="reversed")
+    figure.update_yaxes(title="true", col=1)
     scale = {"colorscale": "Blues", "cmin": 0, "cmax": 100, "showscale": False}
     title = "Confusion matrices (%)"
     if len(everything) > len(groups):

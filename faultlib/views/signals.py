@@ -26,6 +26,11 @@ def spectrum_line(spectrum: Spectrum, name: str, colour: str, **options: object)
     return line(spectrum.amplitudes, spectrum.frequencies[1], name, colour, **options)
 
 
+def envelope_top(bearing: Bearing, rpm: float) -> float:
+    """Where an envelope spectrum's axis ends, Hz: past every fault line's second harmonic."""
+    return 2.3 * max(bearing.frequencies(rpm).values())
+
+
 def fault_lines(bearing: Bearing, rpm: float) -> dict[str, list[dict[str, object]]]:
     """Layout shapes and annotations that mark the fault frequencies."""
     marks = bearing.frequencies(rpm) | {"shaft": rpm / 60}
@@ -101,7 +106,7 @@ def spectra(machine: Recordings, simulated: Recordings) -> go.Figure:
 def envelope_spectra(recordings: Recordings, bearing: Bearing) -> go.Figure:
     """Envelope spectra, with the bearing's fault lines at the first recording's speed."""
     rpm = recordings[0].rpm or 0.0
-    top = 2.3 * bearing.frequencies(rpm)["BPFI"]
+    top = envelope_top(bearing, rpm)
     figure = go.Figure(layout=fault_lines(bearing, rpm))
     for index, each in enumerate(recordings):
         spectrum = envelope_spectrum(each)
@@ -125,9 +130,9 @@ def amplitude_distributions(domains: Sequence[Domain]) -> go.Figure:
     )
     for index, label in enumerate(labels):
         found = [
-            (place, np.concatenate(samples))
+            (place, np.concatenate(parts))
             for place, domain in enumerate(domains)
-            if (samples := [x.to(unit).samples for x in domain.recordings if x.label == label])
+            if (parts := [x.to(unit).samples for x in domain.recordings if x.label == label])
         ]
         reach = 3 * max(samples.std() for _, samples in found)
         for place, samples in found:

@@ -99,7 +99,11 @@ def calibration_spectra(calibration: Calibration) -> go.Figure:
     top = np.log10(max(curve.y.max() for curve in figure.data))
     figure.update_xaxes(title="frequency (Hz)", range=[0, 0.45 * unseen.rate])
     figure.update_yaxes(
-        title=theme.unit_label(unseen.unit), type="log", dtick=1, range=[top - 3.2, top + 0.2]
+        title=theme.unit_label(unseen.unit),
+        type="log",
+        dtick=1,
+        exponentformat="power",
+        range=[top - 3.2, top + 0.2],
     )
     title = "Healthy spectrum, on a stretch that the fit did not see"
     return finish(figure, title, note=theme.stand_in_note([unseen]))

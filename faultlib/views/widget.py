@@ -7,87 +7,86 @@ import plotly.graph_objects as go
 
 from faultlib.errors import InputError
 from faultlib.experiments import Experiment
-from faultlib.signals import (
-    amplitude_spectrum,
-    best_lag,
-    envelope_spectrum,
-    resample,
-    spectrum_cosine,
-    waveform_cosine,
-)
+from faultlib.signals import Recording, resample
 from faultlib.views import theme
-from faultlib.views.signals import fault_lines, line, spectrum_line
+from faultlib.views.overlay import VIEWS, overlay
 
 SECONDS = 2.0
-_SHORTEST = 0.01
+_WAVEFORM_RANGE = (0.0, 0.1)
+
+
+def _slider(name: str, low: float, high: float, step: float) -> Any:
+    return widgets.FloatSlider(
+        description=name,
+        min=low,
+        max=high,
+        step=step,
+        readout_format=".2f" if step < 1 else ".0f",
+        continuous_update=False,
+    )
+
+
+def _machine(experiment: Experiment, state: str, condition: str) -> Recording:
+    (recording,) = experiment.recordings(condition, [state])
+    return resample(recording.between(0, SECONDS), experiment.twin.rate)
 
 
 class Comparison:
-    """Controls, a live cosine and a figure. `figure()` is the same view, standing still."""
+    """Controls, a message line and a figure with the live cosines, all in `widget`."""
 
     def __init__(self, experiment: Experiment) -> None:
-        self._experiment, self._twin = experiment, experiment.twin
-        rig, task = self._twin.rig, experiment.task
+        self._experiment, rig, task = experiment, experiment.twin.rig, experiment.task
         conditions = dict.fromkeys((experiment.reference_condition, *task.measured, *task.target))
-        states = list(rig.states)
-        speeds = [rig.speed(condition) for condition in conditions]
-        largest = max(pit.diameter for pits in rig.states.values() for pit in pits)
-
-        def slider(name: str, low: float, high: float, step: float, digits: str) -> Any:
-            return widgets.FloatSlider(
-                description=name, min=low, max=high, step=step, readout_format=digits,
-                continuous_update=False,
-            )  # fmt: skip
+        states, speeds = list(rig.states), list(map(rig.speed, conditions))
+        sizes = [pit.diameter for pits in rig.states.values() for pit in pits]
 
         self.state = widgets.Dropdown(description="state", options=states, value=states[-1])
         self.condition = widgets.Dropdown(description="condition", options=list(conditions))
-        self.view = widgets.ToggleButtons(options=["waveform", "spectrum", "envelope"])
+        self.view = widgets.ToggleButtons(options=VIEWS)
         self.time = widgets.FloatRangeSlider(
-            description="time (s)", value=(0, 0.1), max=SECONDS, step=0.01, continuous_update=False
+            value=_WAVEFORM_RANGE,
+            description="time (s)",
+            max=SECONDS,
+            step=0.01,
+            continuous_update=False,
         )
-        self.pit = slider(
-            "pit (mm)", 0, 1e3 * max(largest, rig.bearing.ball_diameter / 4), 0.01, ".2f"
-        )
-        self.load = slider("load (N)", 0, max(4 * rig.load, 100), 10, ".0f")
-        self.speed = slider("speed (rpm)", round(min(speeds) / 3), round(2 * max(speeds)), 1, ".0f")
+        self.pit = _slider("pit (mm)", 0, 1e3 * max(rig.bearing.ball_diameter / 4, *sizes), 0.01)
+        self.load = _slider("load (N)", 0, round(max(4 * rig.load, 100)), 10)
+        self.speed = _slider("speed (rpm)", round(min(speeds) / 3), round(2 * max(speeds)), 1)
         self.load.value = rig.load
-        self.readout = widgets.HTML()
-        self.plot = go.FigureWidget([go.Scatter(), go.Scatter()])
+        self.message = widgets.HTML()
 
         # The time range of each view is its own: a spectrum wants it long, a waveform short.
-        self._ranges = dict.fromkeys(self.view.options, (0.0, SECONDS)) | {"waveform": (0.0, 0.1)}
+        self._ranges = dict.fromkeys(VIEWS, (0.0, SECONDS))
         self._busy = False
-        self._changed({"owner": None})
+        self.plot = go.FigureWidget(self._figure(None))
         controls = (self.state, self.condition, self.time, self.pit, self.load, self.speed)
         for control in (*controls, self.view):
             control.observe(self._changed, "value")
         rows = [widgets.HBox(controls[:3]), widgets.HBox(controls[3:]), self.view]
-        self.widget = widgets.VBox([*rows, self.readout, self.plot])
+        self.widget = widgets.VBox([*rows, self.message, self.plot])
 
     def _changed(self, change: dict[str, Any]) -> None:
         if self._busy:
             return
         self._busy = True
         try:
-            self._follow(change["owner"])
-            figure = self.figure()
-            with self.plot.batch_update():
-                for shown, fresh in zip(self.plot.data, figure.data, strict=True):
-                    shown.update(fresh.to_plotly_json(), overwrite=True)
-                self.plot.update_layout(figure.layout.to_plotly_json(), overwrite=True)
-                self.plot.layout.shapes = figure.layout.shapes
-                self.plot.layout.annotations = figure.layout.annotations
-            self.readout.value = self.cosines
+            figure = self._figure(change["owner"])
         except InputError as error:
-            if change["owner"] is None:
-                raise
-            self.readout.value = f"<b>{theme.text(error)}</b>"
+            self.message.value = f"<b>Not updated: {theme.text(error)}</b>"
+            return
         finally:
             self._busy = False
+        self.message.value = ""
+        with self.plot.batch_update():
+            for shown, fresh in zip(self.plot.data, figure.data, strict=True):
+                shown.update(y=fresh.y, x0=fresh.x0, dx=fresh.dx)
+            for part in ("title", "xaxis", "yaxis", "shapes", "annotations"):
+                self.plot.layout[part] = figure.layout[part]
 
-    def _follow(self, moved: Any) -> None:
+    def _figure(self, moved: Any) -> go.Figure:
         """Bring the other controls and the two recordings in line with the one that moved."""
-        twin, state, condition = self._twin, self.state.value, self.condition.value
+        twin, state, condition = self._experiment.twin, self.state.value, self.condition.value
         pits = twin.rig.pits(state)
         if moved is self.view:
             self.time.value = self._ranges[self.view.value]
@@ -97,56 +96,24 @@ class Comparison:
         if moved in (None, self.condition):
             self.speed.value = twin.rig.speed(condition)
         if moved in (None, self.state, self.condition):
-            (recording,) = self._experiment.recordings(condition, [state])
-            self._machine = resample(recording.between(0, SECONDS), twin.rate)
+            self._machine = _machine(self._experiment, state, condition)
         if moved not in (self.view, self.time):
             scale = self.pit.value / (1e3 * pits[0].diameter) if pits else 0
             sized = [pit.changed({"diameter": scale * pit.diameter}) for pit in pits if scale]
             self._simulated = twin.simulate(
                 sized, rpm=self.speed.value, load=self.load.value, seconds=SECONDS
-            ).to(self._machine.unit)
-
-    def figure(self) -> go.Figure:
-        """The current view."""
-        start, stop = self.time.value
-        start = min(start, self._machine.seconds - _SHORTEST)
-        stop = max(stop, start + _SHORTEST)
-        theirs, ours = (each.between(start, stop) for each in (self._machine, self._simulated))
-        self.cosines = (
-            f"waveform cosine {waveform_cosine(theirs, self._simulated):.2f}, "
-            f"spectrum cosine {spectrum_cosine(theirs, ours):.2f}"
+            )
+        return overlay(
+            self._machine, self._simulated, twin.rig.bearing, self.view.value, self.time.value
         )
-        styles = ((theme.machine_name(theirs), theme.MACHINE), ("twin", theme.TWIN))
-        figure, x_title, top = go.Figure(), "frequency (Hz)", 0.45 * ours.rate
-        if self.view.value == "waveform":
-            lag, _ = best_lag(theirs.samples, self._simulated.samples)
-            aligned = self._simulated.samples[lag : lag + len(theirs.samples)]
-            for samples, style in zip((theirs.samples, aligned), styles, strict=True):
-                figure.add_trace(line(samples, 1 / ours.rate, *style))
-            x_title, span = "time (s); the twin is shifted to its best lag", (start, stop)
-        else:
-            analyse = amplitude_spectrum if self.view.value == "spectrum" else envelope_spectrum
-            for each, style in zip((theirs, ours), styles, strict=True):
-                figure.add_trace(spectrum_line(analyse(each), *style))
-            if self.view.value == "envelope":
-                bearing = self._twin.rig.bearing
-                figure.update_layout(fault_lines(bearing, self.speed.value))
-                top = 2.3 * bearing.frequencies(self.speed.value)["BPFI"]
-            span = (0, top)
-        figure.update_traces(x0=span[0], opacity=0.85)
-        figure.update_xaxes(title=x_title, range=span, autorange=False)
-        figure.update_yaxes(title=theme.unit_label(theirs.unit), autorange=True)
-        title = theme.text(f"{self.state.value} at condition {self.condition.value}")
-        return theme.finish(figure, title, note=theme.stand_in_note([theirs]))
 
 
 def comparison(experiment: Experiment, interactive: bool = True) -> Any:
-    """The comparison widget; or its first view as a plain figure, for a report."""
-    built = Comparison(experiment)
-    return (
-        built.widget
-        if interactive
-        else built.figure().update_layout(
-            title_text=f"{built.plot.layout.title.text}: {built.cosines}"
-        )
-    )
+    """The comparison widget; or, for a report, its first view as a plain figure."""
+    if interactive:
+        return Comparison(experiment).widget
+    twin, condition = experiment.twin, experiment.reference_condition
+    state = list(twin.rig.states)[-1]
+    simulated = twin.simulate(state, rpm=twin.rig.speed(condition), seconds=SECONDS)
+    machine = _machine(experiment, state, condition)
+    return overlay(machine, simulated, twin.rig.bearing, "waveform", _WAVEFORM_RANGE)

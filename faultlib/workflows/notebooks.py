@@ -63,6 +63,7 @@ def execute(source: Path, executed: Path, parameters: dict[str, Any]) -> Noteboo
             kernel_name="python3",
             progress_bar=False,
             request_save_on_cell_execute=False,
+            store_widget_state=False,
             stderr_file=sys.stderr,
             kernel_manager_class=_ThisPython,
         )
