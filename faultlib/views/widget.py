@@ -59,7 +59,7 @@ class Comparison:
         # The time range of each view is its own: a spectrum wants it long, a waveform short.
         self._ranges = dict.fromkeys(VIEWS, (0.0, SECONDS))
         self._busy = False
-        self.plot = go.FigureWidget(self._figure(None))
+        self.plot = go.FigureWidget(self._figure(None).update_layout(width=950))
         controls = (self.state, self.condition, self.time, self.pit, self.load, self.speed)
         for control in (*controls, self.view):
             control.observe(self._changed, "value")
