@@ -38,7 +38,7 @@ def gaussian_kernel(features: Tensor) -> Tensor:
     # The floor keeps collapsed features finite, in value and in gradient.
     typical = (distances.detach().sum() / max(count * (count - 1), 1)).clamp_min(1e-8)
     octaves = torch.arange(BANDWIDTHS, device=features.device) - BANDWIDTHS // 2
-    return torch.exp(-distances / (typical * 2.0**octaves)[:, None, None]).mean(0)
+    return torch.exp(-distances / (typical * octaves.exp2())[:, None, None]).mean(0)
 
 
 def mmd(features: Tensor, membership: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from faultlib.views.theme import COLOURS, cell, finish, grid, text
 
 _AUXILIARY = {
     "simulated": "with simulation",
-    "measured": "measured in its place",
+    "measured": "with the machine's data instead",
     "none": "without simulation",
 }
 _DASHES = {"simulated": "solid", "measured": "dash", "none": "dot"}
