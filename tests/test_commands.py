@@ -76,7 +76,8 @@ def test_the_demo_gives_a_whole_run_folder_marked_as_simulated(tmp_path):
     assert set(metrics["test_origin"]) == {"simulated"}
     assert metrics["accuracy"].min() > 0.5
     parameters = yaml.safe_load((folder / "parameters.yaml").read_text(encoding="utf-8"))
-    assert len({entry["hash"] for entry in parameters["data"].values()}) == 40
+    hashes = {entry["hash"] for entry in parameters["data"].values()}
+    assert len(hashes) == 41, "ten states in four domains, and the recording that calibrates"
     assert "torch" in parameters["versions"]
     assert load_rig(folder / "twin.yaml").sensor.tones
     assert Model.load(folder / "model").card.method == "proposed"
