@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -93,7 +94,10 @@ def test_the_kept_step_is_the_best_on_measured_validation_windows(tone_domain):
     assert curve.iloc[-1] < curve.max()
 
 
-def test_the_fast_network_is_table_1_in_value_and_gradient(data):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_fast_network_is_table_1_in_value_and_gradient(data, threads, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(threads)
     ours = Model(model_card(data[0], "cnn", SMALL_PAPER)).double().train()
     plain = plain_network(3).double()
     for mine, theirs in zip(ours.parameters(), plain.parameters(), strict=True):
@@ -106,6 +110,7 @@ def test_the_fast_network_is_table_1_in_value_and_gradient(data):
         output.square().sum().backward()
     for mine, theirs in zip(ours.parameters(), plain.parameters(), strict=True):
         torch.testing.assert_close(mine.grad.reshape(theirs.shape), theirs.grad)
+    torch.testing.assert_close(list(ours.buffers()), list(plain.buffers()))
 
 
 def test_a_saved_model_classifies_a_raw_recording_at_any_rate_and_gain(

@@ -26,10 +26,10 @@ def describe(device: torch.device) -> str:
 
 @contextmanager
 def exact(device: torch.device) -> Iterator[None]:
-    """Full float32 and deterministic convolutions on `device`."""
+    """Deterministic convolutions. TF32 stays on, as in torch: without it cuDNN takes slow FFTs."""
     with (
         torch.cuda.device(device if device.type == "cuda" else -1),
-        torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False),
+        torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=True),
     ):
         yield
 

@@ -1,4 +1,4 @@
-"""A convolution of width 3 in half the multiplications, for training on the CPU.
+"""A convolution of width 3 in half the multiplications, for training on one CPU thread.
 
 Winograd's F(4, 3) (Lavin and Gray, 2016) makes four outputs from six inputs with six products
 where twelve were needed. The products are matrix products; the rest is the constant matrices
@@ -41,7 +41,8 @@ class WinogradConv(nn.Conv2d):
         super().__init__(inputs, outputs, (1, 3), bias=False)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if not is_fusable(self, inputs):
+        # The tiles are made on one thread; with more, torch's own convolution is as fast.
+        if not is_fusable(self, inputs) or torch.get_num_threads() > 1:
             return super().forward(inputs)
         kernels = torch.einsum("tk,oik->tio", inputs.new_tensor(_OF_WEIGHTS), self.weight[:, :, 0])
         return _Winograd.apply(inputs, kernels.contiguous())
