@@ -37,7 +37,7 @@ views.summary(experiment)
 # ## The simulated domain
 #
 # The twin is tuned on a healthy recording only, and judged on a stretch that the fit did not see.
-# Its cosines should lie well above both floors; notebook 01 tells the whole story.
+# Read each cosine against its floors and its ceiling; notebook 01 tells the whole story.
 
 # %%
 experiment.calibration and views.gate(experiment.calibration)
