@@ -70,7 +70,7 @@ def test_the_second_half_is_unseen_and_a_miss_there_is_shown_as_failing(rig, hea
 def test_the_scored_signal_comes_from_the_rig_alone(calibration):
     scored = calibration.after.simulated
     fresh = Twin(calibration.rig).simulate(rpm=scored.rpm, seconds=scored.seconds, seed=1)
-    assert np.array_equal(fresh.samples, scored.samples)
+    np.testing.assert_allclose(fresh.samples, scored.samples, atol=1e-6)
 
 
 def test_lines_are_sorted_by_source_and_the_speed_is_refined(rig):

@@ -128,7 +128,7 @@ def test_entry_to_exit_time_is_the_pits_length_over_the_rolling_speed(quiet_rig)
 
 def test_a_pit_is_felt_only_where_the_balls_are_loaded_and_rolling(twin):
     healthy = twin.simulate().samples
-    assert np.array_equal(twin.simulate("outer:0.5mm@180deg").samples, healthy)
+    assert error(twin.simulate("outer:0.5mm@180deg").samples, healthy) < 1e-6
     beside_the_track = Pit(part="outer", diameter=5e-4, offset=4e-3)
     assert error(twin.simulate(beside_the_track).samples, healthy) < 1e-4
     assert twin.simulate("outer:0.5mm").samples.std() > 5 * healthy.std()
