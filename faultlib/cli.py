@@ -121,7 +121,7 @@ def simulate(
 
 @app.command()
 def bench(
-    name: Annotated[str, typer.Argument(help="step")],
+    name: Annotated[str, typer.Argument(help="step or search")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     device: str = "auto",
 ) -> None:

@@ -152,7 +152,9 @@ def test_the_twin_is_shaped_by_one_healthy_source_recording_alone(monkeypatch):
 def test_the_mean_over_tasks_is_spread_over_seeds():
     rows = [("a", 0, 0.9), ("a", 1, 0.7), ("b", 0, 0.7), ("b", 1, 0.9)]
     metrics = pd.DataFrame(rows, columns=["task", "seed", "accuracy"])
-    table = task_table(metrics.assign(method="cnn", auxiliary="none", test_origin="measured"))
+    table = task_table(
+        metrics.assign(method="cnn", auxiliary="none", test_origin="measured", protocol="x")
+    )
     assert list(table.iloc[0]) == ["80.00 ± 14.14", "80.00 ± 14.14", "80.00 ± 0.00"]
 
 

@@ -203,7 +203,7 @@ def test_cuda_is_chosen_and_agrees_with_the_cpu(data):
 
 @needs_cuda
 def test_a_step_never_waits_for_the_gpu(data):
-    trainer = Trainer(data[0], "jan", SMALL_PAPER, 0, torch.device("cuda"))
+    trainer = Trainer.on_sources(data[0], "jan", SMALL_PAPER, 0, torch.device("cuda"))
     for _ in range(5):
         trainer.step()
     torch.cuda.set_sync_debug_mode("error")

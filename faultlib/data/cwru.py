@@ -6,25 +6,22 @@ The table of the 161 official files, their checksums and the download come from 
 
 import csv
 import json
-import os
 import re
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from bearing_datasets.sources import DownloadError, download, sha256
+from bearing_datasets.sources import DownloadError
 from scipy.io import loadmat, whosmat
-from scipy.io.matlab import MatReadError
 
+from faultlib.data.files import fetch, reading_mat, walk
 from faultlib.errors import InputError, suggest
 from faultlib.machines import HEALTHY
-from faultlib.progress import announce
 from faultlib.signals import Recording
-from faultlib.storage import atomic, data_folder
+from faultlib.storage import data_folder
 
 URL = "https://engineering.case.edu/sites/default/files/"
 CONDITIONS = ("A", "B", "C", "D")
@@ -78,27 +75,9 @@ def catalogue() -> dict[int, Entry]:
     return entries
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (
-        OSError,
-        ValueError,
-        TypeError,
-        IndexError,
-        NotImplementedError,
-        MatReadError,
-        zlib.error,
-    ) as error:
-        raise InputError(
-            f"{path} cannot be read as a MATLAB v5 file ({error}). Replace it from {URL}"
-        ) from None
-
-
 def _identify(path: Path) -> tuple[Entry, int]:
     """A file's catalogue entry and the number in its variables' names, judged by its content."""
-    with _reading(path):
+    with reading_mat(path, URL):
         names = [name for name, _, _ in whosmat(str(path))]
     held = {int(match[1]) for name in names if (match := _SIGNAL.fullmatch(name))}
     variables = {_MISNUMBERED.get(number, number): number for number in held}
@@ -122,7 +101,7 @@ def read_cwru(path: str | Path, channel: str = "DE") -> Recording:
     path = Path(path)
     entry, number = _identify(path)
     signal, speed = f"X{number:03d}_{channel.upper()}_time", f"X{number:03d}RPM"
-    with _reading(path):
+    with reading_mat(path, URL):
         content = loadmat(str(path), variable_names=[signal, speed])
     if signal not in content:
         raise InputError(f"{path} has no channel '{channel}'. The drive end, DE, is the usual one.")
@@ -141,8 +120,8 @@ def read_cwru(path: str | Path, channel: str = "DE") -> Recording:
 def find_cwru(folder: str | Path | None = None) -> dict[int, Path]:
     """The CWRU files anywhere under `folder`, by official number. Other files are passed over."""
     found: dict[int, Path] = {}
-    for root, _, names in os.walk(folder or data_folder(), followlinks=True):
-        for path in (Path(root, name) for name in sorted(names) if name.lower().endswith(".mat")):
+    for path in walk(Path(folder or data_folder())):
+        if path.suffix.lower() == ".mat":
             with suppress(InputError):
                 number = _identify(path)[0].number
                 found[number] = min(found.get(number, path), path)
@@ -171,7 +150,7 @@ def load_cwru(
             held = _identify(target)[0].number
             raise InputError(f"{target} holds the data of {held}.mat. Replace it from {URL}")
         try:
-            _download(entry, target, url)
+            fetch(url, target.name, target, entry.sha256)
         except (DownloadError, OSError) as error:
             names = ", ".join(f"{each.number}.mat" for each in missing[done:])
             raise InputError(
@@ -192,13 +171,3 @@ def _entry(condition: str, state: str) -> Entry:
         remedy = suggest(state, sorted({entry.label for entry in entries}))
         raise InputError(f"CWRU has no state '{state}' at condition {condition}. {remedy}")
     return min(matching, key=lambda entry: entry.rate)
-
-
-def _download(entry: Entry, target: Path, url: str | None) -> None:
-    if url is None:
-        raise DownloadError("downloads are off")
-    announce(f"Downloading {url}{target.name}")
-    with atomic(target) as scratch:
-        download(url + target.name, scratch)
-        if sha256(scratch) != entry.sha256:
-            raise DownloadError(f"{target.name} does not have the official checksum")

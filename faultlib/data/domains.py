@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from faultlib.data.overlap import refuse_overlap
 from faultlib.data.windows import Preprocessing, Windows
 from faultlib.errors import InputError
 from faultlib.signals import Origin, Recording
 
 TRAINING_HOP = 8
-_FINGERPRINT = 256
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,9 @@ def build_domains(
     """Windows for domain generalization. A target that shares data with a source is refused."""
     if not targets or len({domain.origin for domain in targets}) != 1:
         raise InputError("give at least one target domain, and all of one origin.")
-    for source, target in product(sources, targets):
-        _refuse_overlap(source, target)
+    if both := {domain.name for domain in sources} & {domain.name for domain in targets}:
+        raise InputError(f"domain '{min(both)}' is both a source and a target. Remove one.")
+    refuse_overlap(*([each for d in side for each in d.recordings] for side in (sources, targets)))
     known = build_sources(sources, preprocessing, validation_share)
     parts = [[preprocessing.apply(each) for each in domain.recordings] for domain in targets]
     windows = _cut(parts, known.classes, preprocessing.window, preprocessing.window)
@@ -114,32 +114,6 @@ def _cut(parts: list[list[Recording]], classes: tuple[str, ...], length: int, ho
         length,
         hop,
     )
-
-
-def _refuse_overlap(source: Domain, target: Domain) -> None:
-    if source.name == target.name:
-        raise InputError(f"domain '{target.name}' is both a source and a target. Remove one.")
-    for ours, theirs in product(source.recordings, target.recordings):
-        if _starts_inside(ours.samples, theirs.samples) or _starts_inside(
-            theirs.samples, ours.samples
-        ):
-            raise InputError(
-                f"{ours.name} (source '{source.name}') and {theirs.name} (target '{target.name}') "
-                "share samples. Remove one of them."
-            )
-
-
-def _starts_inside(first: np.ndarray, second: np.ndarray) -> bool:
-    """Of two overlapping stretches of one signal, one begins inside the other."""
-    head = first[:_FINGERPRINT]
-    if np.ptp(head) == 0 or len(second) < len(head):
-        return False
-    places = np.flatnonzero(second[: len(second) - len(head) + 1] == head[0])
-    for offset in range(1, len(head)):
-        if not len(places):
-            break
-        places = places[second[places + offset] == head[offset]]
-    return bool(len(places))
 
 
 def window_counts(sources: Sources, target: Target) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """From recordings to the windows that a network sees."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,9 @@ from faultlib.errors import InputError
 from faultlib.machines import Spec
 from faultlib.signals import Recording, low_pass, resample
 from faultlib.storage import digest
+
+# The label that torch's cross-entropy passes over.
+UNLABELLED = -100
 
 
 class Preprocessing(Spec):
@@ -85,9 +88,19 @@ class Windows:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def array(self) -> np.ndarray:
+    def array(self, rows: slice = slice(None)) -> np.ndarray:
         """The windows as rows."""
-        return np.lib.stride_tricks.sliding_window_view(self.samples, self.length)[self.starts]
+        every = np.lib.stride_tricks.sliding_window_view(self.samples, self.length)
+        return every[self.starts[rows]]
+
+    def thinned(self, count: int) -> Self:
+        """At most `count` windows, spread evenly."""
+        return self.subset(np.linspace(0, len(self) - 1, min(count, len(self))).astype(int))
+
+    def subset(self, rows: np.ndarray) -> Self:
+        """The windows at these indices, or under this mask."""
+        indices = ("starts", "labels", "domains", "recordings")
+        return replace(self, **{name: getattr(self, name)[rows] for name in indices})
 
     @property
     def digest(self) -> str:

@@ -12,6 +12,7 @@ from torch import nn
 
 from faultlib.data import Domain, build_sources
 from faultlib.errors import InputError, suggest
+from faultlib.experiments.transfer.benchmark import search_benchmark
 from faultlib.learning import get_recipe
 from faultlib.learning.devices import choose_device, describe, seeded
 from faultlib.learning.trainer import Trainer
@@ -44,7 +45,7 @@ def _step(device: torch.device) -> dict[str, Any]:
         for index, row in enumerate(noise)
     ]
     sources = build_sources([Domain("noise", recordings)], recipe.preprocessing(12_000))
-    ours = Trainer(sources, "cnn", recipe, 0, device)
+    ours = Trainer.on_sources(sources, "cnn", recipe, 0, device)
     network = plain_network(10).to(device)
     optimizer = torch.optim.Adam(network.parameters(), recipe.learning_rate)
     inputs = torch.randn(recipe.batch_size, 1, recipe.window, device=device)
@@ -73,7 +74,7 @@ def _step(device: torch.device) -> dict[str, Any]:
     }
 
 
-BENCHMARKS = {"step": _step}
+BENCHMARKS = {"step": _step, "search": search_benchmark}
 
 
 def benchmark(name: str, device: str = "auto") -> dict[str, Any]:

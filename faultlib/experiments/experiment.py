@@ -1,29 +1,21 @@
 """The data of a task: the machine's recordings, its calibrated twin, and their domains."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-from joblib import Parallel, delayed
-
-import faultlib
 from faultlib.data import Domain, Sources, Target, build_domains, load_cwru
+from faultlib.experiments.provenance import parameters, recording_facts
+from faultlib.experiments.simulated import simulate_states
 from faultlib.experiments.stand_in import stand_in
-from faultlib.experiments.tasks import Auxiliary, Task, load_task
+from faultlib.experiments.task_files import load_kind
+from faultlib.experiments.tasks import Auxiliary, Task
 from faultlib.learning import Recipe
-from faultlib.learning.devices import choose_device, describe
 from faultlib.machines import HEALTHY, load_rig
-from faultlib.progress import track
 from faultlib.signals import Recording
 from faultlib.simulation import Calibration, Twin, calibrate
-from faultlib.simulation.bodies import CODE
-from faultlib.storage import cached, digest, write_yaml
-
-_LIBRARIES = ("torch", "numpy", "scipy", "numba", "scikit-fem", "scikit-learn")
+from faultlib.storage import write_yaml
 
 
 class Experiment:
@@ -37,7 +29,7 @@ class Experiment:
     @classmethod
     def load(cls, task: str | Path, settings: Mapping[str, Any] | None = None) -> Self:
         """From a task's name or file, with `settings` over it."""
-        return cls(load_task(task, settings))
+        return cls(load_kind(Task, task, settings))
 
     @property
     def stands_in(self) -> bool:
@@ -101,18 +93,8 @@ class Experiment:
         if not folder:
             return
         task, used_twin = self.task, "twin" in vars(self)
-        recipes = dict.fromkeys((run.recipe_name, run.recipe) for run in task.runs())
-        content = {
-            "format": 1,
-            "task": task.model_dump(mode="json"),
-            "recipes": [{"name": name} | recipe.model_dump() for name, recipe in recipes],
-            "device": describe(choose_device(task.device)),
-            "versions": {"faultlib": faultlib.__version__} | {n: version(n) for n in _LIBRARIES},
-            "data": {
-                "/".join(key): {"origin": each.origin, "source": each.source, "hash": each.digest}
-                for key, each in self._recordings.items()
-            },
-        }
+        data = {"/".join(key): recording_facts(each) for key, each in self._recordings.items()}
+        content = parameters(task, ((run.recipe_name, run.recipe) for run in task.runs()), data)
         if used_twin:
             self.twin.rig.save(Path(folder, "twin.yaml"))
             content["calibration"] = str(self.calibration.after) if self.calibration else "none"
@@ -134,25 +116,7 @@ class Experiment:
                 made = load_cwru([condition], missing)
             else:
                 twin = self.twin if kind == "twin" else self._stand_in
-                made = _simulate(twin, condition, missing, self.task.seconds)
+                made = simulate_states(twin, condition, missing, self.task.seconds)
             for state, recording in zip(missing, made, strict=True):
                 self._recordings[kind, condition, state] = recording
         return [self._recordings[kind, condition, state] for state in states]
-
-
-def _simulate(twin: Twin, condition: str, states: list[str], seconds: float) -> list[Recording]:
-    """Cached recordings, each with surfaces, slip and noise of its own."""
-
-    def one(state: str) -> Recording:
-        seed = int(digest(twin.rig.name, condition, state)[:8], 16)
-        rpm = twin.rig.speed(condition)
-
-        def run() -> dict[str, np.ndarray]:
-            return {"samples": twin.simulate(state, rpm=rpm, seconds=seconds, seed=seed).samples}
-
-        key = digest(CODE, twin.rig.model_dump_json(), twin.rate, state, rpm, seconds, seed)
-        samples = cached("recordings", key, run)["samples"]
-        return replace(twin.recording(samples, state, rpm, seed), condition=condition)
-
-    jobs = Parallel(-1, prefer="threads", return_as="generator")(map(delayed(one), states))
-    return list(track(jobs, f"Simulating condition {condition}", len(states)))

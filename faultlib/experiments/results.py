@@ -1,24 +1,22 @@
 """What a sweep gives: scores, predictions, curves and models, and their files."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
 from sklearn.manifold import TSNE
-from sklearn.metrics import confusion_matrix
 
 from faultlib.data import Sources, Target
 from faultlib.errors import InputError, suggest
+from faultlib.experiments.results_base import BaseResults, swept_values, write_tables
 from faultlib.experiments.tasks import Run, Task
 from faultlib.learning import Model, plugins, score
+from faultlib.learning.model import WEIGHTS
 from faultlib.learning.trainer import model_card
-from faultlib.storage import Arrays, write_text
+from faultlib.storage import Arrays
 
-WEIGHTS = "weights/"
 _POINTS_PER_DOMAIN = 150
 
 
@@ -43,24 +41,22 @@ class Outcome:
         return max(zip(history["validation_accuracy"], -history["validation_loss"], strict=True))
 
     @property
-    def weights(self) -> dict[str, torch.Tensor]:
-        """The model's weights; empty where they were not kept."""
-        kept = (name for name in self.arrays if name.startswith(WEIGHTS))
-        return {name.removeprefix(WEIGHTS): torch.tensor(self.arrays[name]) for name in kept}
+    def has_model(self) -> bool:
+        """Whether the weights were kept."""
+        return any(name.startswith(WEIGHTS) for name in self.arrays)
 
     def model(self) -> Model:
         """The trained model, on the CPU."""
-        model = Model(model_card(self.sources, self.run.method, self.run.recipe))
-        model.load_state_dict(self.weights)
-        return model
+        return Model.from_arrays(
+            model_card(self.sources, self.run.method, self.run.recipe), self.arrays
+        )
 
 
 @dataclass(frozen=True)
-class Results:
-    """A task's outcomes. `metrics` has a row for each, in the same order."""
+class Results(BaseResults[Outcome]):
+    """A domain generalization task's outcomes."""
 
     task: Task
-    outcomes: Sequence[Outcome]
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -68,9 +64,6 @@ class Results:
         rows = []
         for outcome in self.outcomes:
             run, target = outcome.run, outcome.target
-            changed = {key: getattr(run.recipe, key) for key in self.task.hyperparameters}
-            for kind in changed.keys() & set(plugins.MODEL_KINDS):
-                changed[kind] = plugins.short_name(changed[kind])
             rows.append(
                 {
                     "task": self.task.name,
@@ -86,7 +79,7 @@ class Results:
                     "seconds": float(outcome.arrays["seconds"]),
                     "auxiliary": run.auxiliary,
                     "validation_accuracy": outcome.validation[0],
-                    **changed,
+                    **swept_values(run.recipe, self.task.hyperparameters),
                 }
             )
         return pd.DataFrame(rows)
@@ -95,51 +88,15 @@ class Results:
         only_twin = run.auxiliary == "simulated" and not self.task.measured
         return "simulation-only" if only_twin else "unseen-condition"
 
-    @property
-    def history(self) -> pd.DataFrame:
-        """Source validation scores by run (the row of `metrics`) and step."""
-        frames = {row: pd.DataFrame(o.arrays["history"]) for row, o in enumerate(self.outcomes)}
-        return pd.concat(frames, names=["run"]).reset_index("run").reset_index(drop=True)
-
-    @property
-    def predictions(self) -> pd.DataFrame:
-        """Each run's class probabilities for each test window."""
-        frames = []
-        for row, outcome in enumerate(self.outcomes):
-            target, probabilities = outcome.target, outcome.arrays["probabilities"]
-            classes = np.array(target.classes)
-            columns = {
-                "run": row,
-                "domain": np.array(target.names)[target.windows.domains],
-                "window": np.arange(len(probabilities)),
-                "label": classes[target.windows.labels],
-                "predicted": classes[probabilities.argmax(1)],
-            }
-            chances = dict(zip((f"p_{c}" for c in classes), probabilities.T.round(5), strict=True))
-            frames.append(pd.DataFrame(columns | chances))
-        return pd.concat(frames, ignore_index=True)
-
     def best(self, method: str | None = None) -> Outcome:
         """A method's kept run that is best on source validation; by default the first method's."""
         method = method or self.outcomes[0].method
-        kept = [each for each in self.outcomes if each.method == method and each.weights]
+        kept = [each for each in self.outcomes if each.method == method and each.has_model]
         if not kept:
             raise InputError(
                 f"no run of '{method}'. {suggest(method, self.metrics.method.unique())}"
             )
         return max(kept, key=lambda outcome: outcome.validation)
-
-    def confusion(self, rows: Sequence[int]) -> pd.DataFrame:
-        """Over some runs, the share of each true class (row) given to each class (column)."""
-        chosen = [self.outcomes[row] for row in rows]
-        classes = chosen[0].target.classes
-        shares = confusion_matrix(
-            np.concatenate([outcome.target.windows.labels for outcome in chosen]),
-            np.concatenate([outcome.arrays["probabilities"].argmax(1) for outcome in chosen]),
-            labels=range(len(classes)),
-            normalize="true",
-        )
-        return pd.DataFrame(shares, classes, classes)
 
     def embedding(self, method: str | None = None) -> pd.DataFrame:
         """A t-SNE map of the best model's features of validation and test windows."""
@@ -165,12 +122,4 @@ class Results:
         if not folder:
             return
         self.best().model().save(Path(folder, "model"))
-        for name in ("history", "predictions", "metrics"):
-            write_text(Path(folder, f"{name}.csv"), _csv(getattr(self, name)))
-
-
-def _csv(table: pd.DataFrame) -> str:
-    """CSV in which no text can be taken for a spreadsheet formula."""
-    texts = table.select_dtypes(exclude=["number", "bool"])
-    safe = {name: texts[name].str.replace(r"^([=+\-@])", r"'\1", regex=True) for name in texts}
-    return table.assign(**safe).to_csv(index=False, lineterminator="\n")
+        write_tables(folder, {n: getattr(self, n) for n in ("history", "predictions", "metrics")})

@@ -1,4 +1,4 @@
-"""Scores over seeds, laid out as the paper's Table 7."""
+"""Scores over seeds, laid out as the papers' Tables 7 and 4."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -7,6 +7,7 @@ import pandas as pd
 
 from faultlib.errors import InputError, suggest
 from faultlib.learning import SCORES, Recipe
+from faultlib.learning.transfer import TransferRecipe
 
 _NEEDED = {*SCORES, "task", "method", "sources", "protocol", "test_origin", "auxiliary", "seed"}
 _SHOWN = {
@@ -15,6 +16,7 @@ _SHOWN = {
     "macro_f1": "F1",
     "precision": "precision",
 }
+_TRANSFER_SCORES = {"fault_accuracy": "faults alone", "recording_recall": "recall per recording"}
 
 
 def read_metrics(folders: Iterable[str | Path]) -> pd.DataFrame:
@@ -33,11 +35,14 @@ def read_metrics(folders: Iterable[str | Path]) -> pd.DataFrame:
 
 def variant_columns(metrics: pd.DataFrame) -> list[str]:
     """The recipe and hyperparameter columns whose values differ between runs."""
-    candidates = [name for name in ("recipe", *Recipe.model_fields) if name in metrics]
+    keys = dict.fromkeys(("recipe", *Recipe.model_fields, *TransferRecipe.model_fields))
+    candidates = [name for name in keys if name in metrics]
     return [name for name in candidates if metrics[name].nunique(dropna=False) > 1]
 
 
 def _spread(scores: pd.Series) -> str:
+    if scores.isna().all():
+        return ""
     text = f"{100 * scores.mean():.2f}"
     return f"{text} ± {100 * scores.std():.2f}" if len(scores) > 1 else text
 
@@ -51,23 +56,35 @@ def _marked(metrics: pd.DataFrame) -> pd.DataFrame:
 def score_table(
     metrics: pd.DataFrame, published: Mapping[str, Sequence[float]] | None = None
 ) -> pd.DataFrame:
-    """Mean ± standard deviation over seeds, in %, beside a paper's figures where given."""
+    """Mean ± standard deviation over seeds, in %, beside a paper's figures where given.
+
+    A seed's score is the mean of its folds.
+    """
     keys = ["task", "protocol", "method", "sources", *variant_columns(metrics)]
-    groups = _marked(metrics).groupby(keys, sort=False, dropna=False)
-    table = groups[list(_SHOWN)].agg(_spread).rename(columns=_SHOWN).assign(seeds=groups.size())
+    shown = {name: title for name, title in (_SHOWN | _TRANSFER_SCORES).items() if name in metrics}
+    by_seed = (
+        _marked(metrics).groupby([*keys, "seed"], sort=False, dropna=False)[list(shown)].mean()
+    )
+    groups = by_seed.reset_index().groupby(keys, sort=False, dropna=False)
+    table = groups[list(shown)].agg(_spread).rename(columns=shown).assign(seeds=groups.size())
     if published:
         figures = {method: " / ".join(f"{x:.2f}" for x in row) for method, row in published.items()}
         methods = table.index.get_level_values("method")
-        table["paper: accuracy / F1 / precision"] = [figures.get(name, "") for name in methods]
+        given = ("accuracy", "F1", "precision")[: max(map(len, published.values()))]
+        table[f"paper: {' / '.join(given)}"] = [figures.get(name, "") for name in methods]
     return table
 
 
 def task_table(metrics: pd.DataFrame, score: str = "accuracy") -> pd.DataFrame:
     """One score in %: a column for each task, and their mean. ± is over seeds."""
-    if score not in SCORES:
-        raise InputError(f"unknown score '{score}'. {suggest(score, SCORES)}")
+    known = [name for name in (*SCORES, *_TRANSFER_SCORES) if name in metrics]
+    if score not in known:
+        raise InputError(f"unknown score '{score}'. {suggest(score, known)}")
     keys = ["method", "auxiliary", *variant_columns(metrics)]
     metrics, rows = _marked(metrics), {}
+    # A task's splits answer different questions, so each gets a column; its folds are averaged.
+    several = metrics.groupby(["task", *keys], dropna=False)["protocol"].transform("nunique") > 1
+    metrics.loc[several, "task"] += ", " + metrics.loc[several, "protocol"]
     tasks = list(metrics["task"].unique())
     for key, runs in metrics.groupby(keys, sort=False, dropna=False):
         by_seed = runs.pivot_table(score, "seed", "task").reindex(columns=tasks)

@@ -35,6 +35,17 @@ def exact(device: torch.device) -> Iterator[None]:
 
 
 @contextmanager
+def one_thread() -> Iterator[None]:
+    """One thread each is fastest side by side, and gives one result however many run."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Repeatable work that leaves the caller's random state as it was."""
     with torch.random.fork_rng([device] if device.type == "cuda" else []), exact(device):

@@ -1,4 +1,4 @@
-"""Domain generalization methods. Each is a small class that gives a loss."""
+"""Methods that align domains. Each is a small class that gives a loss."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -22,6 +22,14 @@ class Batch:
     """(domains, batch): 1 where the window is of the domain."""
     weight: Tensor
     """λ at this step."""
+    task_weight: float = 1.0
+    progress: Tensor | float = 1.0
+    """The share of the steps that are done."""
+
+    @property
+    def task_loss(self) -> Tensor:
+        """The weighted cross-entropy of the windows that have a label."""
+        return self.task_weight * cross_entropy(self.logits, self.labels)
 
 
 class Method(nn.Module):
@@ -38,7 +46,7 @@ class Method(nn.Module):
 
     def loss(self, batch: Batch) -> Tensor:
         """What the trainer minimises."""
-        return cross_entropy(batch.logits, batch.labels) + batch.weight * self.penalty(batch)
+        return batch.task_loss + batch.weight * self.penalty(batch)
 
     def penalty(self, batch: Batch) -> Tensor:
         """The term that λ weighs."""
@@ -67,6 +75,14 @@ class MMD(_BuiltIn):
 
     def penalty(self, batch: Batch) -> Tensor:
         return losses.mmd(batch.features, batch.membership)
+
+
+class DAN(_BuiltIn):
+    """The same at two layers, the features and the logits (Long et al., 2015)."""
+
+    def penalty(self, batch: Batch) -> Tensor:
+        first, second = (losses.mmd(x, batch.membership) for x in (batch.features, batch.logits))
+        return first + second
 
 
 class JAN(_BuiltIn):
@@ -99,8 +115,7 @@ class Proposed(_BuiltIn):
 
     def loss(self, batch: Batch) -> Tensor:
         guesses = self.discriminator(losses.reverse_gradient(batch.features, batch.weight))
-        task = cross_entropy(batch.logits, batch.labels)
-        return task + cross_entropy(guesses, self.domain_labels(batch))
+        return batch.task_loss + cross_entropy(guesses, self.domain_labels(batch))
 
 
 class DANN(Proposed):
@@ -114,5 +129,5 @@ class DANN(Proposed):
 
 
 METHODS: dict[str, type[Method]] = {
-    method.__name__.lower(): method for method in (CNN, IRM, DANN, MMD, JAN, CORAL, Proposed)
+    method.__name__.lower(): method for method in (CNN, IRM, DANN, MMD, DAN, JAN, CORAL, Proposed)
 }

@@ -9,17 +9,20 @@ from typing import Literal, Self
 import numpy as np
 import safetensors.torch
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from faultlib.data import Preprocessing
 from faultlib.errors import InputError
 from faultlib.learning import plugins
+from faultlib.learning.adjustable import AdjustableCNN, Structure
 from faultlib.learning.devices import exact
 from faultlib.learning.networks import head
 from faultlib.machines import Spec
 from faultlib.signals import Origin, Recording
-from faultlib.storage import atomic
+from faultlib.storage import Arrays, atomic
 
+WEIGHTS = "weights/"
 _SAMPLES_AT_ONCE = 2**16
 
 
@@ -33,6 +36,7 @@ class ModelCard(Spec):
     network: str
     method: str
     sources: dict[str, Origin]
+    structure: Structure | None = Field(None, description="of the network 'adjustable'")
 
 
 class Model(nn.Module):
@@ -46,12 +50,19 @@ class Model(nn.Module):
             shown = self.representation.eval()(torch.zeros(2, card.preprocessing.window))
             if shown.ndim != 3:
                 raise InputError(f"'{card.representation}' must give (batch, channels, length).")
-            self.extractor = plugins.resolve("network", card.network)(*shown.shape[1:])
+            channels, length = self.input_shape = shown.shape[1], shown.shape[2]
+            self.extractor: nn.Module = (
+                AdjustableCNN(channels, length, card.structure)
+                if card.structure
+                else plugins.resolve("network", card.network)(channels, length)
+            )
             features = self.extractor.eval()(shown)
             if features.ndim != 2:
                 raise InputError(f"network '{card.network}' must give (batch, features).")
         self.feature_count = features.shape[1]
-        self.classifier = head(self.feature_count, len(card.classes))
+        sizes = self.feature_count, len(card.classes)
+        # A structure lists every hidden layer itself.
+        self.classifier = nn.Sequential(nn.Linear(*sizes)) if card.structure else head(*sizes)
         self.eval()
 
     def embed(self, windows: Tensor) -> Tensor:
@@ -92,12 +103,25 @@ class Model(nn.Module):
             batches = rows.split(max(1, _SAMPLES_AT_ONCE // length))
             return torch.cat([function(batch.to(device)) for batch in batches])
 
+    def arrays(self) -> Arrays:
+        """The weights, under names that can stand beside other arrays."""
+        return {WEIGHTS + name: value.cpu().numpy() for name, value in self.state_dict().items()}
+
+    @classmethod
+    def from_arrays(cls, card: ModelCard, arrays: Arrays) -> Self:
+        """The model that gave these `arrays`, on the CPU."""
+        model = cls(card)
+        model.load_state_dict({n: torch.tensor(arrays[WEIGHTS + n]) for n in model.state_dict()})
+        return model
+
     def save(self, folder: str | Path) -> None:
         """Write `model.json`, `weights.safetensors`, and a copy of any code of the user's."""
         folder = Path(folder)
         if folder.is_file() or (folder.exists() and any(folder.iterdir())):
             raise InputError(f"{folder} exists already. Remove it, or choose another folder.")
-        card = self.card.model_dump(mode="json")
+        card = self.card.model_dump(
+            mode="json", exclude=None if self.card.structure else {"structure"}
+        )
         with atomic(folder) as scratch:
             scratch.mkdir()
             for kind in plugins.MODEL_KINDS:

@@ -45,9 +45,22 @@ class Dense(nn.Sequential):
         super().__init__(nn.Flatten(), nn.Linear(channels * length, 256), nn.ReLU())
 
 
+class Recurrent(nn.Module):
+    """A GRU that reads its input in 32 frames; the features are its mean state."""
+
+    def __init__(self, channels: int, length: int) -> None:
+        super().__init__()
+        self.frame = max(1, length // 32)
+        self.recurrence = nn.GRU(channels * self.frame, 64, batch_first=True)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        frames = inputs.unfold(2, self.frame, self.frame).transpose(1, 2).flatten(2)
+        return self.recurrence(frames)[0].mean(1)
+
+
 def head(features: int, outputs: int) -> nn.Sequential:
     """Table 1's classifier C and discriminator D."""
     return nn.Sequential(nn.Linear(features, 128), nn.ReLU(), nn.Linear(128, outputs))
 
 
-NETWORKS = {"cnn": PaperCNN, "dense": Dense}
+NETWORKS = {"cnn": PaperCNN, "dense": Dense, "rnn": Recurrent}

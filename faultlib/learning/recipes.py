@@ -19,6 +19,8 @@ class Recipe(Spec):
     steps: int = Field(1000, ge=1, le=1_000_000)
     batch_size: int = Field(64, ge=2, le=4096)
     learning_rate: float = Field(1e-4, gt=0)
+    momentum: float = Field(0.9, ge=0, lt=1, description="Adam's β₁")
+    discriminator_speed: float = Field(1.0, gt=0, description="its learning rate, as a multiple")
     weight: float = Field(0.1, ge=0, description="λ at the end of its ramp")
     ramp: float = Field(10.0, gt=0, description="λ = weight × tanh(ramp × progress / 2)")
     alternate: bool = Field(False, description="step the discriminator, then the network")

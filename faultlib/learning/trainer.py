@@ -1,21 +1,23 @@
-"""The one trainer. It is given source domains only, so nothing of a target can reach it."""
+"""The one trainer. `train` gives it source domains only, so nothing of a target can reach it."""
 
 import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import cross_entropy, one_hot
 
-from faultlib.data import Sources, Windows
+from faultlib.data import Sources
 from faultlib.errors import InputError
 from faultlib.learning import plugins
+from faultlib.learning.adjustable import Structure
 from faultlib.learning.devices import choose_device, seeded
-from faultlib.learning.methods import Batch
+from faultlib.learning.methods import Batch, Method
 from faultlib.learning.model import Model, ModelCard
 from faultlib.learning.recipes import Recipe
 from faultlib.progress import track
@@ -39,16 +41,18 @@ def train(
     seed: int = 0,
     device: str = "auto",
     progress: bool = True,
+    structure: Structure | None = None,
 ) -> Trained:
     """Train one model, and keep the step that is best on the sources' validation windows.
 
-    A seed reproduces a run on the same device, library versions and thread count.
+    A seed reproduces a run on the same device, library versions and thread count. `structure` is
+    that of the network `adjustable`.
     """
     if not isinstance(sources, Sources):
         raise InputError("training takes the Sources from build_domains, never a target.")
     where = choose_device(device)
     with seeded(seed, where):
-        trainer = Trainer(sources, method, recipe, seed, where)
+        trainer = Trainer.on_sources(sources, method, recipe, seed, where, structure)
         validate = _validator(sources, trainer.model, where)
         history, best, best_weights = [], (-math.inf, -math.inf), {}
         steps = range(1, recipe.steps + 1)
@@ -67,51 +71,88 @@ def train(
 
 
 class Trainer:
-    """A model in training. Data, batch order and λ all live on the device."""
+    """A model in training. Data, batch order and λ all live on the device.
+
+    `labels` and `domains` describe the windows; `feed` gives the windows themselves. `penalty`
+    is added to the method's loss.
+    """
 
     def __init__(
-        self, sources: Sources, method: str, recipe: Recipe, seed: int, device: torch.device
+        self,
+        model: Model,
+        method: type[Method],
+        labels: np.ndarray,
+        domains: np.ndarray,
+        recipe: Recipe,
+        seed: int,
+        device: torch.device,
+        *,
+        task_weight: float = 1.0,
+        penalty: Callable[[], Tensor] | None = None,
     ) -> None:
-        windows, domain_count = sources.training, len(sources.names)
+        domain_count = int(domains.max()) + 1
+        if recipe.batch_size < 2 * domain_count:
+            raise InputError(f"{domain_count} domains need a batch_size of {2 * domain_count}.")
+        self.model = model.to(device)
+        self.method = method(model.feature_count, len(model.card.classes), domain_count).to(device)
+        self._task_weight, self._penalty = task_weight, penalty
+        self._alternate = recipe.alternate and any(True for _ in self.method.parameters())
+        own_rate = recipe.learning_rate * recipe.discriminator_speed
+        groups: list[dict[str, Any]] = [
+            {"params": list(self.model.parameters())},
+            {"params": list(self.method.parameters()), "lr": own_rate},
+        ]
+        self._optimizers = [
+            torch.optim.Adam(
+                stepped,
+                recipe.learning_rate,
+                (recipe.momentum, 0.999),
+                fused=True,
+                capturable=device.type == "cuda",
+            )
+            for stepped in ([groups[:1], groups[1:]] if self._alternate else [groups])
+        ]
+
+        self._rows = _draw_batches(labels, domains, recipe, np.random.default_rng(seed))
+        self._labels = torch.tensor(labels[self._rows], device=device)
+        self._domains = torch.tensor(domains[self._rows[0]], device=device)
+        self._membership = one_hot(self._domains, domain_count).T.float()
+        self._progress = torch.arange(recipe.steps, device=device) / recipe.steps
+        self._weights = recipe.weight * torch.tanh(recipe.ramp * self._progress / 2)
+        self._cursor = torch.zeros(1, dtype=torch.long, device=device)
+        own_code = any(plugins.source_file(getattr(model.card, k)) for k in plugins.MODEL_KINDS)
+        self._capturable = device.type == "cuda" and self.method.capturable and not own_code
+
+    @classmethod
+    def on_sources(
+        cls,
+        sources: Sources,
+        method: str,
+        recipe: Recipe,
+        seed: int,
+        device: torch.device,
+        structure: Structure | None = None,
+    ) -> Self:
+        """A new model, fed the sources' training windows."""
+        windows = sources.training
         if recipe.window != windows.length:
             raise InputError(
                 f"the recipe's window is {recipe.window} samples and the sources' is "
                 f"{windows.length}. Build the sources with recipe.preprocessing(rate)."
             )
-        if recipe.batch_size < 2 * domain_count:
-            raise InputError(f"{domain_count} domains need a batch_size of {2 * domain_count}.")
-        self.model = Model(model_card(sources, method, recipe)).to(device)
-        self.method = plugins.resolve("method", method)(
-            self.model.feature_count, len(sources.classes), domain_count
-        ).to(device)
-        self._alternate = recipe.alternate and any(True for _ in self.method.parameters())
-        groups = [[self.model], [self.method]] if self._alternate else [[self.model, self.method]]
-        self._optimizers = [
-            torch.optim.Adam(
-                nn.ModuleList(group).parameters(),
-                recipe.learning_rate,
-                fused=True,
-                capturable=device.type == "cuda",
-            )
-            for group in groups
-        ]
+        model = Model(model_card(sources, method, recipe, structure))
+        kind = plugins.resolve("method", method)
+        trainer = cls(model, kind, windows.labels, windows.domains, recipe, seed, device)
+        every_window = torch.tensor(windows.samples, device=device).unfold(0, windows.length, 1)
+        trainer.feed(every_window, windows.starts, model.embed)
+        return trainer
 
-        rows = _draw_batches(windows, recipe, np.random.default_rng(seed))
-        self._every_window = torch.tensor(windows.samples, device=device).unfold(
-            0, windows.length, 1
-        )
-        self._starts = torch.tensor(windows.starts[rows], device=device)
-        self._labels = torch.tensor(windows.labels[rows], device=device)
-        self._domains = torch.tensor(windows.domains[rows[0]], device=device)
-        self._membership = one_hot(self._domains, domain_count).T.float()
-        progress = torch.arange(recipe.steps, device=device) / recipe.steps
-        self._weights = recipe.weight * torch.tanh(recipe.ramp * progress / 2)
-        self._cursor = torch.zeros(1, dtype=torch.long, device=device)
-
+    def feed(self, inputs: Tensor, places: np.ndarray, embed: Callable[[Tensor], Tensor]) -> None:
+        """From now on window `i` is `inputs[places[i]]`, and `embed` gives its features."""
+        self._inputs, self._embed = inputs, embed
+        self._places = torch.tensor(places[self._rows], device=inputs.device)
         self._steps_done = 0
         self._graph: torch.cuda.CUDAGraph | None = None
-        own_code = any(map(plugins.source_file, (recipe.network, recipe.representation)))
-        self._capturable = device.type == "cuda" and self.method.capturable and not own_code
 
     def step(self) -> None:
         """One update on the next batch."""
@@ -127,8 +168,9 @@ class Trainer:
         self._steps_done += 1
 
     def _update(self) -> None:
-        self.model.train()
-        features = self.model.embed(self._every_window[self._starts[self._cursor][0]])
+        if not self.model.training:
+            self.model.train()
+        features = self._embed(self._inputs[self._places[self._cursor][0]])
         batch = Batch(
             features,
             self.model.classifier(features),
@@ -136,6 +178,8 @@ class Trainer:
             self._domains,
             self._membership,
             self._weights[self._cursor][0],
+            self._task_weight,
+            self._progress[self._cursor][0],
         )
         if self._alternate:
             frozen = replace(batch, features=features.detach(), logits=batch.logits.detach())
@@ -145,11 +189,14 @@ class Trainer:
 
     def _descend(self, optimizer: torch.optim.Optimizer, batch: Batch) -> None:
         optimizer.zero_grad()
-        self.method.loss(batch).backward()
+        loss = self.method.loss(batch)
+        (loss + self._penalty() if self._penalty else loss).backward()
         optimizer.step()
 
 
-def model_card(sources: Sources, method: str, recipe: Recipe) -> ModelCard:
+def model_card(
+    sources: Sources, method: str, recipe: Recipe, structure: Structure | None = None
+) -> ModelCard:
     """The description of a model trained on these sources."""
     return ModelCard(
         classes=sources.classes,
@@ -158,22 +205,26 @@ def model_card(sources: Sources, method: str, recipe: Recipe) -> ModelCard:
         network=recipe.network,
         method=plugins.short_name(method),
         sources=dict(zip(sources.names, sources.origins, strict=True)),
+        structure=structure,
     )
 
 
-def _class_balance(labels: np.ndarray) -> np.ndarray:
+def class_balance(labels: np.ndarray) -> np.ndarray:
     """Weights that sum to 1, with an equal share for each class present."""
-    weights = 1 / np.bincount(labels)[labels]
+    _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    weights = 1 / counts[classes]
     return weights / weights.sum()
 
 
-def _draw_batches(windows: Windows, recipe: Recipe, random: np.random.Generator) -> np.ndarray:
+def _draw_batches(
+    labels: np.ndarray, domains: np.ndarray, recipe: Recipe, random: np.random.Generator
+) -> np.ndarray:
     """(steps, batch) window indices: domains share a batch evenly, and classes a domain."""
-    shares = np.array_split(np.arange(recipe.batch_size), windows.domains.max() + 1)
+    shares = np.array_split(np.arange(recipe.batch_size), domains.max() + 1)
     columns = []
     for domain, share in enumerate(shares):
-        rows = np.flatnonzero(windows.domains == domain)
-        chances = _class_balance(windows.labels[rows])
+        rows = np.flatnonzero(domains == domain)
+        chances = class_balance(labels[rows])
         columns.append(random.choice(rows, (recipe.steps, len(share)), p=chances))
     return np.hstack(columns)
 
@@ -187,7 +238,7 @@ def _validator(
     chosen = measured if measured.any() else ~measured
     inputs = torch.tensor(windows.array()[chosen], device=device)
     labels = torch.tensor(windows.labels[chosen], device=device)
-    weights = torch.tensor(_class_balance(windows.labels[chosen]), device=device)
+    weights = torch.tensor(class_balance(windows.labels[chosen]), device=device)
 
     def validate() -> tuple[float, float]:
         logits: Tensor = model.infer(model, inputs).double()

@@ -9,9 +9,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from faultlib.errors import InputError
-from faultlib.experiments import Task, load_task
 from faultlib.experiments.sweep import TRAININGS
-from faultlib.experiments.tasks import task_path
+from faultlib.experiments.task_base import BaseTask
+from faultlib.experiments.task_files import load_task, task_path
+from faultlib.experiments.transfer.sweep import STUDIES
 from faultlib.progress import announce
 from faultlib.storage import shipped
 from faultlib.workflows.notebooks import check_notebook, execute, find_notebook
@@ -30,12 +31,12 @@ def run_tasks(
     """Run each task's notebook into `out/<task>/`, and return those folders.
 
     Every task is checked before any work. A folder appears only when its run is whole; the same
-    call after an interruption goes on from the finished trainings.
+    call after an interruption goes on from the finished trainings and trials.
     """
     settings = {k: str(v) if isinstance(v, Path) else v for k, v in (settings or {}).items()}
-    plans: dict[Path, tuple[Task, Path, Path]] = {}
+    plans: dict[Path, tuple[BaseTask, Path, Path]] = {}
     for file in map(task_path, tasks):
-        task = load_task(file, settings)
+        task: BaseTask = load_task(file, settings)
         notebook = find_notebook(task.notebook, file)
         check_notebook(notebook)
         folder = Path(out, task.name)
@@ -61,11 +62,13 @@ def _check_free(folder: Path, overwrite: bool) -> None:
         raise InputError(f"{folder} holds a finished run. Choose another --out, or --overwrite.")
 
 
-def _run(task: Task, file: Path, notebook: Path, settings: dict[str, Any], folder: Path) -> None:
+def _run(
+    task: BaseTask, file: Path, notebook: Path, settings: dict[str, Any], folder: Path
+) -> None:
     work = folder.with_name(f".{folder.name}.unfinished")
     work.mkdir(exist_ok=True)
     for leftover in work.iterdir():
-        if leftover.name != TRAININGS:
+        if leftover.name not in (TRAININGS, STUDIES):
             _remove(leftover)
     announce(f"Running {task.name}")
     parameters = {"task": str(file), "settings": settings, "out": str(work), "interactive": False}
@@ -79,6 +82,7 @@ def _run(task: Task, file: Path, notebook: Path, settings: dict[str, Any], folde
     work.rename(folder)
     _remove(replaced)
     _remove(folder / TRAININGS)
+    _remove(folder / f".{STUDIES}.lock")
 
 
 def _remove(path: Path) -> None:

@@ -1,0 +1,95 @@
+"""What the results of every kind of task have: curves, predictions, and their files."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import confusion_matrix
+
+from faultlib.data import Target
+from faultlib.learning import plugins
+from faultlib.machines import Spec
+from faultlib.storage import Arrays, write_text
+
+
+class Tested(Protocol):
+    """A finished run: its arrays hold `probabilities` of the target's windows, and a `history`."""
+
+    @property
+    def target(self) -> Target: ...
+
+    @property
+    def arrays(self) -> Arrays: ...
+
+
+Run = TypeVar("Run", bound=Tested)
+
+
+@dataclass(frozen=True)
+class BaseResults(Generic[Run]):
+    """A task's outcomes. `metrics` has a row for each, in the same order."""
+
+    outcomes: Sequence[Run]
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """Validation scores by run (the row of `metrics`) and step or epoch."""
+        frames = {row: pd.DataFrame(o.arrays["history"]) for row, o in enumerate(self.outcomes)}
+        return pd.concat(frames, names=["run"]).reset_index("run").reset_index(drop=True)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Each run's class probabilities for each test window."""
+        frames = []
+        for row, outcome in enumerate(self.outcomes):
+            target, probabilities = outcome.target, outcome.arrays["probabilities"]
+            classes = np.array(target.classes)
+            columns = {
+                "run": row,
+                "domain": np.array(target.names)[target.windows.domains],
+                "window": np.arange(len(probabilities)),
+                "label": classes[target.windows.labels],
+                "predicted": classes[probabilities.argmax(1)],
+            }
+            chances = dict(zip((f"p_{c}" for c in classes), probabilities.T.round(5), strict=True))
+            frames.append(pd.DataFrame(columns | chances))
+        return pd.concat(frames, ignore_index=True)
+
+    def confusion(self, rows: Sequence[int]) -> pd.DataFrame:
+        """Over some runs, the share of each true class (row) given to each class (column)."""
+        chosen = [self.outcomes[row] for row in rows]
+        classes = chosen[0].target.classes
+        shares = confusion_matrix(
+            np.concatenate([outcome.target.windows.labels for outcome in chosen]),
+            np.concatenate([outcome.arrays["probabilities"].argmax(1) for outcome in chosen]),
+            labels=range(len(classes)),
+            normalize="true",
+        )
+        return pd.DataFrame(shares, classes, classes)
+
+
+def swept_values(recipe: Spec, keys: Iterable[str]) -> dict[str, Any]:
+    """The hyperparameters that a task changes, as columns of `metrics`."""
+    values = {key: getattr(recipe, key) for key in keys}
+    for key, value in values.items():
+        if key in plugins.MODEL_KINDS:
+            values[key] = plugins.short_name(value)
+        elif isinstance(value, Spec):
+            values[key] = str(value)
+    return values
+
+
+def write_tables(folder: str | Path, tables: Mapping[str, pd.DataFrame]) -> None:
+    """Write each table as `<name>.csv`."""
+    for name, table in tables.items():
+        write_text(Path(folder, f"{name}.csv"), _csv(table))
+
+
+def _csv(table: pd.DataFrame) -> str:
+    """CSV in which no text can be taken for a spreadsheet formula."""
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    safe = {name: texts[name].str.replace(r"^([=+\-@])", r"'\1", regex=True) for name in texts}
+    return table.assign(**safe).to_csv(index=False, lineterminator="\n")

@@ -1,0 +1,1 @@
+"""Transfer tasks: their files, data, runs and results."""

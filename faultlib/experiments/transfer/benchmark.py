@@ -1,0 +1,95 @@
+"""The search's speed: time to a validation score, against a plain Optuna loop."""
+
+import math
+import statistics
+import tempfile
+import time
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import optuna
+import torch
+
+from faultlib.experiments.transfer.experiment import TransferExperiment
+from faultlib.learning.transfer import pretrain, search
+from faultlib.learning.transfer.guarded import screen
+from faultlib.learning.transfer.trials import Problem, cost_of, quiet_optuna
+from faultlib.progress import announce
+
+Curve = list[tuple[float, float]]
+
+
+def search_benchmark(
+    device: torch.device, task: str = "transfer_hit_few", settings: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """For each seed, the plain loop runs the task's trials, and its best score is the goal.
+
+    Each side's time is that at which it first had the goal. If the search has not got there when
+    the loop's whole time is up, the search's own best is the goal for both. Data and pretraining
+    are ready before either starts. The seed with the median ratio is reported.
+    """
+    experiment = TransferExperiment.load(task, {"methods": "proposed"} | dict(settings or {}))
+    first, seeds = next(iter(experiment.windows)), []
+    for run, (transfer, _) in experiment.windows.items():
+        if run.fold != first.fold:
+            continue
+        pretrained = pretrain(transfer, run.recipe, seed=run.seed, device=str(device))
+        problem = Problem(transfer, pretrained, run.recipe, "proposed", True, run.seed, str(device))
+        plain, whole = _plain_loop(problem, experiment.task.trials)
+        ours = _ours(problem, min(score for _, score in plain), whole)
+        goal = max(min(score for _, score in curve) for curve in (plain, ours))
+        times = [min(at for at, score in curve if score <= goal) for curve in (ours, plain)]
+        announce(f"seed {run.seed}: {goal:.4f} after {times[0]:.1f} s, against {times[1]:.1f} s")
+        seeds.append({"ours_seconds": times[0], "baseline_seconds": times[1], "score": goal})
+    ratios = [each["baseline_seconds"] / each["ours_seconds"] for each in seeds]
+    return seeds[ratios.index(statistics.median_low(ratios))] | {
+        "baseline": (
+            f"a plain Optuna loop of {experiment.task.trials} trials on {task}: the same space, "
+            "cost cap and trainer; full epochs, no pruning, no cached activations, one process"
+        ),
+        "seeds": seeds,
+    }
+
+
+def _plain_loop(problem: Problem, trials: int | None) -> tuple[Curve, float]:
+    began, curve = time.perf_counter(), []
+    screen(problem.transfer, problem.pretrained, problem.recipe, problem.seed, problem.device)
+    adaptation, space = problem.adaptation(cache=False), problem.space
+
+    def objective(trial: optuna.Trial) -> float:
+        recipe, structure = space.suggest(trial)
+        cost = cost_of(structure, adaptation)
+        if cost > recipe.cost_cap:
+            raise optuna.TrialPruned
+        value = problem.objective(adaptation.run(recipe, structure).validation, cost)
+        curve.append((time.perf_counter() - began, value))
+        return value
+
+    with quiet_optuna():
+        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=problem.seed))
+        study.optimize(objective, trials)
+    return curve or [(math.inf, math.inf)], time.perf_counter() - began
+
+
+def _ours(problem: Problem, goal: float, seconds: float) -> Curve:
+    with tempfile.TemporaryDirectory() as folder:
+        began = datetime.now()
+        found = search(
+            problem.transfer,
+            problem.pretrained,
+            problem.recipe,
+            trials=None,
+            minutes=seconds / 60,
+            goal=goal,
+            storage=Path(folder, "study.journal"),
+            workers=torch.get_num_threads(),
+            seed=problem.seed,
+            device=problem.device,
+        )
+    return [
+        ((each.datetime_complete - began).total_seconds(), each.value)
+        for each in found.finished
+        if each.datetime_complete and each.state == optuna.trial.TrialState.COMPLETE and each.value
+    ]

@@ -1,0 +1,175 @@
+"""One worker's part of a search: it asks for trials, trains them, and tells how they did."""
+
+import math
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import optuna
+from filelock import FileLock
+from optuna.exceptions import ExperimentalWarning, UpdateFinishedTrialError
+from optuna.trial import TrialState
+
+from faultlib.data import Transfer
+from faultlib.learning.adjustable import Structure
+from faultlib.learning.devices import one_thread
+from faultlib.learning.model import Model
+from faultlib.learning.transfer.adaptation import Adaptation, Scores
+from faultlib.learning.transfer.recipes import TransferRecipe
+from faultlib.learning.transfer.space import Space
+from faultlib.learning.transfer.studies import open_storage
+from faultlib.progress import announce
+
+# Eq. 18; Eq. 24; and accuracy against cost.
+OBJECTIVES: dict[str, dict[str, Literal["minimize", "maximize"]]] = {
+    "loss": {"objective": "minimize"},
+    "scores": dict.fromkeys(("precision", "recall", "macro_f1", "validation_accuracy"), "maximize"),
+    "accuracy_cost": {"validation_accuracy": "maximize", "cost": "minimize"},
+}
+STARTED = (TrialState.RUNNING, TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
+_SECONDS_BETWEEN_NEWS = 20
+
+
+@contextmanager
+def quiet_optuna() -> Iterator[None]:
+    """Without Optuna's line for each trial, and its notes on features that it may yet change."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+            yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is searched: all that a trial's result depends on."""
+
+    transfer: Transfer
+    pretrained: Model | None
+    recipe: TransferRecipe
+    method: str
+    growth: bool
+    seed: int
+    device: str
+    note: str = ""
+
+    @property
+    def space(self) -> Space:
+        """The choices."""
+        pretrained = self.pretrained
+        start = pretrained.card.structure if pretrained else self.recipe.starting_structure
+        return Space(self.recipe, start, growth=self.growth, pretrained=pretrained is not None)
+
+    def adaptation(self, *, cache: bool = True) -> Adaptation:
+        """The trainer of trials."""
+        given = (self.transfer, self.pretrained, self.recipe, self.method, self.seed, self.device)
+        return Adaptation(*given, cache=cache)
+
+    def objective(self, scores: Scores, cost: float) -> float:
+        """Eq. 18: the validation loss plus α times the complexity."""
+        return scores["validation_loss"] + self.recipe.complexity_weight * cost
+
+
+def cost_of(structure: Structure | None, adaptation: Adaptation) -> float:
+    """A structure's cost on these windows; 0 for a network that has none to vary."""
+    return structure.cost(*adaptation.start.input_shape) if structure else 0.0
+
+
+@dataclass(frozen=True)
+class Budget:
+    """When to stop: after `trials` in all, `seconds` in all, or at an objective of `goal`.
+
+    `began` is the clock time at which the search would have begun, had it never paused.
+    """
+
+    trials: float
+    seconds: float
+    goal: float
+    began: float
+
+    @property
+    def spent(self) -> float:
+        """Seconds so far."""
+        return time.time() - self.began
+
+
+def work(
+    problem: Problem, storage: str, name: str, budget: Budget, unfinished: Sequence[int], lock: Path
+) -> None:
+    """Finish the `unfinished` trials under their own numbers, then take new ones."""
+    with quiet_optuna(), one_thread():
+        backend = open_storage(storage)
+        pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=2, reduction_factor=3)
+        study = optuna.load_study(study_name=name, storage=backend, pruner=pruner)
+        study_id, adaptation = backend.get_study_id_from_name(name), problem.adaptation()
+        waiting, told = list(unfinished), time.monotonic()
+        while True:
+            with FileLock(lock):
+                started = study.get_trials(deepcopy=False, states=STARTED)
+                values = [
+                    t.user_attrs["objective"] for t in started if t.state == TrialState.COMPLETE
+                ]
+                best = min(values, default=math.inf)
+                # Time runs out only once there is a model to hand over.
+                late = budget.spent > budget.seconds and values
+                if not waiting and (len(started) >= budget.trials or late or best <= budget.goal):
+                    return
+                number = waiting[0] if waiting else len(started)
+                # Seeded by its number, a trial is the same whether or not the search was resumed.
+                study.sampler = optuna.samplers.TPESampler(
+                    seed=(problem.seed * 100_003 + number) % 2**32, multivariate=True, group=True
+                )
+                if waiting:
+                    key = backend.get_trial_id_from_study_id_trial_number(study_id, waiting.pop(0))
+                    trial = optuna.Trial(study, key)
+                else:
+                    trial = study.ask()
+            # A worker that outlived a killed search may have finished this trial meanwhile.
+            with suppress(UpdateFinishedTrialError):
+                _try(problem, adaptation, trial, budget)
+            study.set_user_attr("seconds", budget.spent)
+            if time.monotonic() - told > _SECONDS_BETWEEN_NEWS:
+                told = time.monotonic()
+                total = f" of {budget.trials:.0f}" if math.isfinite(budget.trials) else ""
+                announce(
+                    f"{name.rpartition('/')[0] or name}: trial {number + 1}{total}, best {best:.4f}"
+                )
+
+
+def _try(problem: Problem, adaptation: Adaptation, trial: optuna.Trial, budget: Budget) -> None:
+    study, began = trial.study, time.perf_counter()
+    recipe, structure = problem.space.suggest(trial)
+    cost = cost_of(structure, adaptation)
+    facts: dict[str, object] = {"structure": str(structure or recipe.network), "cost": cost}
+    reported = study.get_trials(deepcopy=False)[trial.number].last_step or 0
+
+    def stop(epoch: int, best: Scores) -> bool:
+        # Optuna prunes on one objective only.
+        if recipe.objective == "loss" and reported < epoch < recipe.epochs:
+            trial.report(problem.objective(best, cost), epoch)
+            if trial.should_prune():
+                facts["pruned"] = "behind the others"
+        return "pruned" in facts or budget.spent > budget.seconds
+
+    if cost > recipe.cost_cap:
+        facts["pruned"] = "over the cost cap"
+    else:
+        adapted = adaptation.run(recipe, structure, stop)
+        if math.isfinite(adapted.validation["validation_loss"]):
+            facts |= adapted.validation | {"objective": problem.objective(adapted.validation, cost)}
+        else:
+            facts["pruned"] = "diverged"
+        facts["epochs_trained"] = len(adapted.history)
+    for key, value in (facts | {"seconds": time.perf_counter() - began}).items():
+        trial.set_user_attr(key, value)
+    if "pruned" in facts:
+        study.tell(trial, state=TrialState.PRUNED, skip_if_finished=True)
+    else:
+        values = [trial.user_attrs[key] for key in OBJECTIVES[recipe.objective]]
+        study.tell(trial, values, skip_if_finished=True)

@@ -1,0 +1,13 @@
+format: 1
+title: "Transfer quickstart: from a twin to a simulated machine, with no data set"
+source: twin          # healthy, inner and outer
+dataset: stand_in     # a second twin plays the target, with ten states
+conditions: [A, D]
+seconds: 3
+split: unseen-condition
+folds: [D]            # labels at A; at D the first halves train unlabelled and the second test
+methods: [proposed, dann, mmd, cnn]
+recipe: default
+windows: 512
+trials: 24
+seeds: 1
