@@ -1,13 +1,18 @@
 import os
 import shutil
+import threading
+import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import settings
 
-from faultlib.data import Domain, find_cwru
+from faultlib.data import Domain, find_cwru, load_hit
 from faultlib.data.cwru import CONDITIONS, STATES, _entry
+from faultlib.errors import InputError
 from faultlib.machines import load_rig
 from faultlib.signals import Recording
 from faultlib.simulation import Twin
@@ -41,6 +46,27 @@ def cwru_files():
     if {_entry(c, state).number for c in CONDITIONS for state in STATES} - found.keys():
         unavailable("FAULTLIB_DATA does not name a folder with the 40 CWRU files")
     return found
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{running.server_port}/"
+        running.shutdown()
+
+
+@pytest.fixture(scope="session")
+def hit_recordings():
+    try:
+        if DATA:
+            return load_hit(folder=DATA, url=None)
+    except InputError:
+        pass
+    unavailable("FAULTLIB_DATA does not name a folder with the 21 HIT-SM files")
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,8 @@
 import hashlib
 import json
 import shutil
-import threading
-import time
 from dataclasses import replace
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pandas as pd
@@ -81,17 +78,6 @@ def test_a_truncated_file_is_named_and_left_alone(tmp_path, kept):
     with pytest.raises(InputError, match=r"105\.mat cannot be read"):
         load_cwru("A", ["IR007"], folder=tmp_path, url=None)
     assert path.stat().st_size == kept
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(time, "sleep", lambda _: None)
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
-        threading.Thread(target=running.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{running.server_port}/"
-        running.shutdown()
 
 
 def test_a_download_is_kept_only_with_the_official_checksum(tmp_path, server, monkeypatch):

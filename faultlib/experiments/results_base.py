@@ -37,8 +37,7 @@ class BaseResults(Generic[Run]):
     @property
     def history(self) -> pd.DataFrame:
         """Validation scores by run (the row of `metrics`) and step or epoch."""
-        frames = {row: pd.DataFrame(o.arrays["history"]) for row, o in enumerate(self.outcomes)}
-        return pd.concat(frames, names=["run"]).reset_index("run").reset_index(drop=True)
+        return by_run(pd.DataFrame(each.arrays["history"]) for each in self.outcomes)
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -71,6 +70,12 @@ class BaseResults(Generic[Run]):
         return pd.DataFrame(shares, classes, classes)
 
 
+def by_run(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Each run's table, one under the other, with the run's number in front."""
+    frames = {row: table for row, table in enumerate(tables) if len(table)} or {0: pd.DataFrame()}
+    return pd.concat(frames, names=["run"]).reset_index("run").reset_index(drop=True)
+
+
 def swept_values(recipe: Spec, keys: Iterable[str]) -> dict[str, Any]:
     """The hyperparameters that a task changes, as columns of `metrics`."""
     values = {key: getattr(recipe, key) for key in keys}
@@ -90,6 +95,5 @@ def write_tables(folder: str | Path, tables: Mapping[str, pd.DataFrame]) -> None
 
 def _csv(table: pd.DataFrame) -> str:
     """CSV in which no text can be taken for a spreadsheet formula."""
-    texts = table.select_dtypes(exclude=["number", "bool"])
-    safe = {name: texts[name].str.replace(r"^([=+\-@])", r"'\1", regex=True) for name in texts}
-    return table.assign(**safe).to_csv(index=False, lineterminator="\n")
+    safe = table.replace(r"^([=+\-@])", r"'\1", regex=True)
+    return safe.to_csv(index=False, lineterminator="\n")

@@ -46,7 +46,7 @@ class Dense(nn.Sequential):
 
 
 class Recurrent(nn.Module):
-    """A GRU that reads its input in 32 frames; the features are its mean state."""
+    """A GRU that reads its input in 32 frames; its mean state in each eighth is a feature."""
 
     def __init__(self, channels: int, length: int) -> None:
         super().__init__()
@@ -55,7 +55,8 @@ class Recurrent(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         frames = inputs.unfold(2, self.frame, self.frame).transpose(1, 2).flatten(2)
-        return self.recurrence(frames)[0].mean(1)
+        states, _ = self.recurrence(frames)
+        return nn.functional.adaptive_avg_pool1d(states.mT, 8).flatten(1)
 
 
 def head(features: int, outputs: int) -> nn.Sequential:

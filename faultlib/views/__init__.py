@@ -1,7 +1,8 @@
 """Figures and widgets. They draw; every number comes from the layers below."""
 
-from faultlib.views.notices import summary, verdict
+from faultlib.views.notices import guard_notes, summary, verdict
 from faultlib.views.results import accuracy_bars, accuracy_curves, confusion_matrices, embedding
+from faultlib.views.search import importances, network_change, pareto_front, search_history
 from faultlib.views.signals import (
     amplitude_distributions,
     envelope_spectra,
@@ -9,6 +10,7 @@ from faultlib.views.signals import (
     training_windows,
     waveforms,
 )
+from faultlib.views.transfer import f1_bars, time_bars, transfer_confusion
 from faultlib.views.twin import ball_loads, calibration_spectra, gate, mesh, mode_shapes
 from faultlib.views.widget import Comparison, comparison
 
@@ -23,12 +25,20 @@ __all__ = [
     "confusion_matrices",
     "embedding",
     "envelope_spectra",
+    "f1_bars",
     "gate",
+    "guard_notes",
+    "importances",
     "mesh",
     "mode_shapes",
+    "network_change",
+    "pareto_front",
+    "search_history",
     "spectra",
     "summary",
+    "time_bars",
     "training_windows",
+    "transfer_confusion",
     "verdict",
     "waveforms",
 ]

@@ -4,7 +4,7 @@ import html
 
 from IPython.display import HTML
 
-from faultlib.experiments import Experiment
+from faultlib.experiments import Experiment, TransferExperiment, TransferResults
 from faultlib.learning.devices import choose_device, describe
 from faultlib.views.theme import STAND_IN, TWIN
 
@@ -14,19 +14,43 @@ def _warning(message: str) -> str:
     return f'<p style="{style}"><b>{html.escape(message)}</b></p>'
 
 
-def summary(experiment: Experiment) -> HTML:
+def _facts(experiment: Experiment | TransferExperiment) -> dict[str, str]:
+    if isinstance(experiment, Experiment):
+        return {
+            "rig": experiment.rig.name,
+            "simulated sources": ", ".join(experiment.task.simulated) or "none",
+            "sources from the machine": ", ".join(experiment.task.measured) or "none",
+            "target": ", ".join(experiment.task.target),
+        }
+    task = experiment.task
+    budget = {"trials": task.trials, "minutes": task.minutes}
+    return {
+        "source": task.source,
+        "target": task.dataset,
+        "split": ", ".join(task.split),
+        "labels": str(task.labels),
+        "recipe": ", ".join(task.recipe),
+        "each search": " or ".join(f"{value:g} {name}" for name, value in budget.items() if value),
+    }
+
+
+def summary(experiment: Experiment | TransferExperiment) -> HTML:
     """The task's title and domains, marked when the machine is a stand-in."""
     task = experiment.task
-    facts = {
-        "rig": experiment.rig.name,
-        "simulated sources": ", ".join(task.simulated) or "none",
-        "sources from the machine": ", ".join(task.measured) or "none",
-        "target": ", ".join(task.target),
-        "device": describe(choose_device(task.device)),
-    }
+    facts = _facts(experiment) | {"device": describe(choose_device(task.device))}
     listed = " · ".join(f"{name}: <b>{html.escape(fact)}</b>" for name, fact in facts.items())
     warning = _warning(f"{STAND_IN}.") if experiment.stands_in else ""
     return HTML(f"<h3>{html.escape(task.title or task.name)}</h3><p>{listed}</p>{warning}")
+
+
+def guard_notes(results: TransferResults) -> HTML | None:
+    """A warning for each way in which a guard stepped in, with the runs that it touched."""
+    noted = results.metrics[results.metrics["note"] != ""].groupby("note", sort=False)["method"]
+    warnings = [
+        _warning(f"{', '.join(methods.unique())} ({len(methods)} runs): {note}")
+        for note, methods in noted
+    ]
+    return HTML("".join(warnings)) if warnings else None
 
 
 def verdict(experiment: Experiment) -> HTML:

@@ -19,7 +19,8 @@ _DASHES = {"simulated": "solid", "measured": "dash", "none": "dot"}
 _MOST_MATRICES = 12
 
 
-def _note(metrics: pd.DataFrame) -> str:
+def protocol_note(metrics: pd.DataFrame) -> str:
+    """The line under a title: the protocol, and the mark of simulated test data."""
     protocols = ", ".join(metrics["protocol"].unique())
     simulated = "simulated" in set(metrics["test_origin"])
     return f"{theme.STAND_IN}. " * simulated + f"Protocol: {text(protocols)}"
@@ -54,7 +55,7 @@ def accuracy_bars(metrics: pd.DataFrame) -> go.Figure:
             insidetextanchor="start",
         )
     figure.update_layout(yaxis_title="target accuracy (%)", showlegend=True)
-    return finish(figure, "Accuracy on the target", note=_note(metrics))
+    return finish(figure, "Accuracy on the target", note=protocol_note(metrics))
 
 
 def accuracy_curves(results: Results) -> go.Figure:
@@ -69,18 +70,24 @@ def accuracy_curves(results: Results) -> go.Figure:
         style = {"color": COLOURS[methods.index(method) % len(COLOURS)], "dash": _DASHES[auxiliary]}
         figure.add_scatter(x=mean.index, y=100 * mean, name=name, line=style)
     figure.update_layout(xaxis_title="step", yaxis_title="source validation accuracy (%)")
-    return finish(figure, "Training curves", note=_note(results.metrics))
+    return finish(figure, "Training curves", note=protocol_note(results.metrics))
 
 
 def confusion_matrices(results: Results) -> go.Figure:
     """Where the target's windows went, over all seeds, in % of each true class (Figure 9)."""
-    everything = list(_groups(results.metrics))
+    matrices = {name: results.confusion(runs.index) for name, runs in _groups(results.metrics)}
+    return confusion_grid(matrices, protocol_note(results.metrics))
+
+
+def confusion_grid(matrices: dict[str, pd.DataFrame], note: str) -> go.Figure:
+    """Named matrices of shares, two to a row."""
+    everything = list(matrices.items())
     groups = everything[:_MOST_MATRICES]
     columns = min(2, len(groups))
     names = [name for name, _ in groups]
     figure = grid(names, columns, row_gap=0.25, horizontal_spacing=0.12, x_title="predicted")
-    for index, (_, runs) in enumerate(groups):
-        shares = 100 * results.confusion(runs.index)
+    for index, (_, matrix) in enumerate(groups):
+        shares = 100 * matrix
         classes = list(map(text, shares.index))
         numbers = shares.map(lambda share: f"{share:.0f}" if share >= 0.5 else "")
         heatmap = go.Heatmap(
@@ -93,7 +100,7 @@ def confusion_matrices(results: Results) -> go.Figure:
         )
         figure.add_trace(heatmap, **cell(index, columns))
     figure.update_xaxes(
-        type="category", tickfont_size=10, tickangle=0 if len(classes) <= 10 else 90
+        type="category", tickfont_size=10, tickangle=0 if len("".join(classes)) <= 60 else 30
     )
     figure.update_yaxes(type="category", autorange="reversed")
     figure.update_yaxes(title="true", col=1)
@@ -102,7 +109,7 @@ def confusion_matrices(results: Results) -> go.Figure:
     if len(everything) > len(groups):
         title += f", the first {len(groups)} of {len(everything)}"
     height = 160 + 330 * -(-len(groups) // columns)
-    return finish(figure.update_layout(coloraxis=scale), title, height, _note(results.metrics))
+    return finish(figure.update_layout(coloraxis=scale), title, height, note)
 
 
 def embedding(results: Results, method: str | None = None) -> go.Figure:
@@ -125,4 +132,4 @@ def embedding(results: Results, method: str | None = None) -> go.Figure:
             )
     figure.update_xaxes(showticklabels=False).update_yaxes(showticklabels=False)
     title = f"Features of {text(outcome.method)}, {_AUXILIARY[outcome.run.auxiliary]} (t-SNE)"
-    return finish(figure, title, 520, _note(results.metrics))
+    return finish(figure, title, 520, protocol_note(results.metrics))

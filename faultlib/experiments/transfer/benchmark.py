@@ -42,12 +42,20 @@ def search_benchmark(
         goal = max(min(score for _, score in curve) for curve in (plain, ours))
         times = [min(at for at, score in curve if score <= goal) for curve in (ours, plain)]
         announce(f"seed {run.seed}: {goal:.4f} after {times[0]:.1f} s, against {times[1]:.1f} s")
-        seeds.append({"ours_seconds": times[0], "baseline_seconds": times[1], "score": goal})
+        seeds.append(
+            {
+                "ours_seconds": times[0],
+                "baseline_seconds": times[1],
+                "score": goal,
+                "baseline_whole_seconds": whole,
+            }
+        )
     ratios = [each["baseline_seconds"] / each["ours_seconds"] for each in seeds]
     return seeds[ratios.index(statistics.median_low(ratios))] | {
         "baseline": (
             f"a plain Optuna loop of {experiment.task.trials} trials on {task}: the same space, "
-            "cost cap and trainer; full epochs, no pruning, no cached activations, one process"
+            "cost cap and trainer; full epochs, no pruning, no cached activations, no starting trials, "
+            "one process"
         ),
         "seeds": seeds,
     }

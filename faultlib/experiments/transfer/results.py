@@ -11,7 +11,7 @@ import pandas as pd
 
 from faultlib.data import Target, Transfer
 from faultlib.errors import InputError, suggest
-from faultlib.experiments.results_base import BaseResults, swept_values, write_tables
+from faultlib.experiments.results_base import BaseResults, by_run, swept_values, write_tables
 from faultlib.experiments.transfer.tasks import FRESH, TransferRun, TransferTask
 from faultlib.learning import Model, ModelCard, plugins, score
 from faultlib.learning.transfer.layers import frozen_layers, layer_table
@@ -138,8 +138,7 @@ class TransferResults(BaseResults[TransferOutcome]):
     @property
     def trials(self) -> pd.DataFrame:
         """Every search's trials, by run (the row of `metrics`)."""
-        frames = {row: outcome.trials for row, outcome in enumerate(self.outcomes)}
-        return pd.concat(frames, names=["run"]).reset_index("run").reset_index(drop=True)
+        return by_run(outcome.trials for outcome in self.outcomes)
 
     def best(self, method: str | None = None) -> TransferOutcome:
         """A method's run with the lowest validation loss; by default the first with a model."""

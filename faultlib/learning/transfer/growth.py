@@ -69,6 +69,8 @@ def grow(model: Model, structure: Structure, classes: tuple[str, ...]) -> Adjust
             for name, values in old[origin].state_dict().items():
                 if values.ndim == 1:
                     state[name][: len(units)] = values.cpu()[units]
+                elif values.ndim == 0:
+                    state[name].copy_(values)
             kept = units
         if is_new.any():
             parameter = layer.get_parameter("linear.weight")

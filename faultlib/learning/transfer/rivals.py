@@ -101,7 +101,8 @@ def _autokeras(job: _Job) -> np.ndarray:
         validation_data=(_flat(job.validation_inputs), job.validation_labels),
         batch_size=job.recipe.batch_size,
         epochs=job.recipe.epochs,
-        callbacks=[Deadline()],
+        # With early stopping given, AutoKeras keeps its best trial and does not train it again.
+        callbacks=[Deadline(), keras.callbacks.EarlyStopping(patience=10, min_delta=1e-4)],
         verbose=0,
     )
     chances = model.export_model().predict(_flat(job.test_inputs), verbose=0)

@@ -69,7 +69,7 @@ class Space:
         )
 
     def first_trials(self) -> list[dict[str, Any]]:
-        """Where a search starts: the network as it is, frozen, grown, and without alignment."""
+        """Where a search starts: the network as it is, unaligned, frozen, cheaper, and grown."""
         recipe = self.recipe
         plain = {
             name: getattr(recipe, name)
@@ -78,12 +78,19 @@ class Space:
         plain |= {"epochs": recipe.epochs, "frozen": min(recipe.frozen, self._freezable)}
         plain |= {"thaw_every": min(recipe.thaw_every or recipe.epochs, recipe.epochs)}
         plain |= _parameters(self.start)
-        trials = [plain, plain | {"domain_weight": 0.0}]
+        faster = plain | {"learning_rate": 3 * recipe.learning_rate}
+        held = faster | {"frozen": min(1, self._freezable)}
+        trials = [plain, held, plain | {"domain_weight": 0.0}]
         if self._freezable:
-            trials.append(plain | {"frozen": 1, "learning_rate": 3 * recipe.learning_rate})
+            thawing = {"frozen": self._freezable, "thaw_every": max(1, recipe.epochs // 2)}
+            trials += [faster | thawing, faster]
         if self.start and self._growth:
-            trials += [plain | _parameters(self.start.widened(1.5))]
-            trials += [plain | _parameters(self.start.deepened(1, 1))]
+            last = f"stride_{len(self.start.convolutions)}"
+            trials += [
+                held | {last: 2 * plain[last]},
+                held | _parameters(self.start.widened(1.5)),
+                held | _parameters(self.start.deepened(1, 1)),
+            ]
         return [{name: _inside(name, value) for name, value in each.items()} for each in trials]
 
 

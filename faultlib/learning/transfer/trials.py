@@ -32,6 +32,8 @@ OBJECTIVES: dict[str, dict[str, Literal["minimize", "maximize"]]] = {
 }
 STARTED = (TrialState.RUNNING, TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
 _SECONDS_BETWEEN_NEWS = 20
+# In tenths of a trial's epochs. At each rung the best third goes on.
+_FIRST_RUNG, _LAST_RUNG = 2, 7
 
 
 @contextmanager
@@ -105,7 +107,9 @@ def work(
     """Finish the `unfinished` trials under their own numbers, then take new ones."""
     with quiet_optuna(), one_thread():
         backend = open_storage(storage)
-        pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=2, reduction_factor=3)
+        pruner = optuna.pruners.SuccessiveHalvingPruner(
+            min_resource=_FIRST_RUNG, reduction_factor=3
+        )
         study = optuna.load_study(study_name=name, storage=backend, pruner=pruner)
         study_id, adaptation = backend.get_study_id_from_name(name), problem.adaptation()
         waiting, told = list(unfinished), time.monotonic()
@@ -150,9 +154,11 @@ def _try(problem: Problem, adaptation: Adaptation, trial: optuna.Trial, budget: 
     reported = study.get_trials(deepcopy=False)[trial.number].last_step or 0
 
     def stop(epoch: int, best: Scores) -> bool:
+        # Trials meet at equal shares of their schedules: by epochs, short ones would always lead.
+        before, tenths = (10 * done // recipe.epochs for done in (epoch - 1, epoch))
         # Optuna prunes on one objective only.
-        if recipe.objective == "loss" and reported < epoch < recipe.epochs:
-            trial.report(problem.objective(best, cost), epoch)
+        if recipe.objective == "loss" and max(before, reported) < tenths <= _LAST_RUNG:
+            trial.report(problem.objective(best, cost), tenths)
             if trial.should_prune():
                 facts["pruned"] = "behind the others"
         return "pruned" in facts or budget.spent > budget.seconds

@@ -1,0 +1,188 @@
+import itertools
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import optuna
+import pandas as pd
+import pytest
+import tones
+from optuna.trial import TrialState
+from optuna_dashboard._storage_url import get_storage
+from test_training import same_weights
+from tones import QUICK, accuracy
+
+from faultlib.data import build_test
+from faultlib.errors import InputError
+from faultlib.learning.transfer import open_storage, pretrain, search
+
+RECIPE = QUICK.changed({"assume_all_classes": True})
+TRIALS = 16
+
+
+@pytest.fixture(scope="module")
+def data():
+    transfer = RECIPE.prepare(tones.source(), tones.target())
+    return transfer, pretrain(transfer, RECIPE)
+
+
+@pytest.fixture(scope="module")
+def journal(tmp_path_factory):
+    return tmp_path_factory.mktemp("study") / "study.journal"
+
+
+@pytest.fixture(scope="module")
+def found(data, journal):
+    return search(*data, RECIPE, trials=TRIALS, storage=journal)
+
+
+def same_trials(first, second):
+    tables = (each.trials.drop(columns="seconds") for each in (first, second))
+    pd.testing.assert_frame_equal(*tables, check_like=True, rtol=1e-3)
+
+
+def test_the_winner_is_the_best_by_eq_18_and_is_rebuilt_as_it_was(data, found):
+    trials = found.trials
+    complete = trials[trials["state"] == "complete"]
+    expected = complete["validation_loss"] + RECIPE.complexity_weight * complete["cost"]
+    assert found.study.best_value == pytest.approx(expected.min())
+    winner = trials.loc[found.best_number]
+    assert found.best.validation["validation_loss"] == pytest.approx(winner["validation_loss"])
+    assert str(found.best.model.card.structure) == winner["structure"]
+    assert accuracy(found.best.model, build_test(tones.target(), data[0])) > 0.9
+    assert sum(found.importances.values()) == pytest.approx(1)
+
+
+def test_costly_trials_are_pruned_untrained_and_weak_ones_early(found):
+    trials = found.trials
+    over = trials["cost"] > RECIPE.cost_cap
+    assert over.any()
+    assert list(over) == list(trials["pruned"] == "over the cost cap")
+    assert trials.loc[over, "epochs_trained"].isna().all()
+    weak = trials[trials["pruned"] == "behind the others"]
+    assert len(weak)
+    assert (weak["epochs_trained"] < weak["epochs"]).all()
+    with pytest.raises(InputError, match="trained no model"):
+        found.rebuild(int(over.idxmax()))
+
+
+def test_a_raised_cap_trains_what_was_pruned(data, found):
+    number = int((found.trials["cost"] > RECIPE.cost_cap).idxmax())
+    raised = search(*data, RECIPE.changed({"cost_cap": 1e4}), trials=number + 1)
+    assert raised.trials.loc[number, "structure"] == found.trials.loc[number, "structure"]
+    assert raised.trials.loc[number, "epochs_trained"] >= 1
+    with pytest.raises(InputError, match="Raise the cap"):
+        search(*data, RECIPE.changed({"cost_cap": 0.01}))
+
+
+def test_optuna_dashboard_opens_the_journal(found, journal):
+    (study,) = get_storage(str(journal)).get_all_studies()
+    assert study.user_attrs["format"] == 1
+    opened = optuna.load_study(study_name=study.study_name, storage=get_storage(str(journal)))
+    assert (len(opened.trials), opened.best_value) == (TRIALS, found.study.best_value)
+
+
+def test_a_larger_budget_goes_on_with_the_same_study_in_a_database(
+    data, found, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("STUDY_FOLDER", tmp_path.as_posix())
+    url = "sqlite:///${STUDY_FOLDER}/studies.db"
+    early = search(*data, RECIPE, trials=3, storage=url)
+    later = search(*data, RECIPE, trials=TRIALS, storage=url)
+    assert list(later.trials["seconds"][:3]) == list(early.trials["seconds"])
+    same_trials(later, found)
+    assert (tmp_path / "studies.db").is_file()
+
+
+KILLED = """
+import os, sys, tones
+from faultlib.learning.transfer import pretrain, search
+from faultlib.learning.transfer.adaptation import Adaptation
+
+judge, calls = Adaptation._judge, iter(range(1000))
+Adaptation._judge = lambda *given: os._exit(9) if next(calls) == 21 else judge(*given)
+recipe = tones.QUICK.changed({"assume_all_classes": True})
+transfer = recipe.prepare(tones.source(), tones.target())
+search(transfer, pretrain(transfer, recipe), recipe, trials=16, storage=sys.argv[1])
+"""
+
+
+def test_a_killed_search_resumes_without_losing_or_repeating_a_trial(data, found, tmp_path):
+    path = tmp_path / "study.journal"
+    done = subprocess.run([sys.executable, "-c", KILLED, path], cwd=Path(__file__).parent)
+    assert done.returncode == 9
+    before = open_storage(path).get_all_trials(0)
+    (interrupted,) = (each for each in before if each.state == TrialState.RUNNING)
+    assert interrupted.number > 0
+    with path.open("ab") as file:
+        file.write(b'{"op_code":8,"worker_id":"a line that the kill cut sh')
+
+    resumed = search(*data, RECIPE, trials=TRIALS, storage=path)
+    same_trials(resumed, found)
+    assert resumed.finished[: interrupted.number] == before[: interrupted.number]
+    assert len(open_storage(path).get_all_trials(0)) == TRIALS
+    assert same_weights(resumed.best.model, found.best.model)
+
+
+def test_parallel_workers_share_one_budget(data, tmp_path):
+    path = tmp_path / "study.journal"
+    shared = search(*data, RECIPE, trials=40, storage=path, workers=2, device="cpu")
+    assert list(shared.trials.index) == list(range(40))
+    assert len({str(each.params) for each in shared.study.trials}) == 40
+    assert all(each.state.is_finished() for each in shared.study.trials)
+    spans = [(each.datetime_start, each.datetime_complete) for each in shared.finished]
+    assert any(later[0] < earlier[1] for earlier, later in itertools.pairwise(spans))
+
+
+def test_a_budget_in_minutes_ends_with_a_model_and_is_not_spent_twice(data, monkeypatch):
+    clock = iter(range(10**6))
+    monkeypatch.setattr(
+        "faultlib.learning.transfer.trials.Budget.spent", property(lambda _: next(clock))
+    )
+    timed = search(*data, RECIPE, trials=None, minutes=0.5, seed=1)
+    assert 1 < len(timed.trials) < 15
+    assert timed.seconds >= 30
+    monkeypatch.undo()
+    began = time.time()
+    again = search(*data, RECIPE, trials=None, minutes=0.5, seed=1)
+    assert all(each.datetime_complete.timestamp() < began for each in again.finished)
+    assert np.isfinite(again.best.validation["validation_loss"])
+
+
+@pytest.mark.parametrize(("objective", "count"), [("scores", 4), ("accuracy_cost", 2)])
+def test_several_objectives_give_optunas_pareto_front(data, objective, count):
+    many = search(*data, RECIPE.changed({"objective": objective, "epochs": 2}), trials=12)
+    assert len(many.study.directions) == count
+    front = {each.number for each in many.study.best_trials}
+    assert set(many.trials.index[many.trials["front"]]) == front
+    assert many.best_number in front
+    assert len(front) < (many.trials["state"] == "complete").sum()
+
+
+def test_the_ablations_keep_the_structure_or_start_from_nothing(data):
+    fixed = search(*data, RECIPE, trials=6, growth=False).trials
+    assert set(fixed["structure"]) == {str(RECIPE.structure)}
+    assert "frozen" in fixed
+    assert "frozen" not in search(data[0], None, RECIPE, trials=3).trials
+
+
+def test_other_data_is_another_study_in_the_same_file(data, found, tmp_path):
+    few = RECIPE.prepare(tones.source(), tones.target(), labels=3)
+    path = tmp_path / "study.journal"
+    names = {
+        search(x, data[1], RECIPE, trials=1, storage=path).study.study_name for x in (data[0], few)
+    }
+    assert len(names) == 2
+
+
+def test_a_file_that_is_no_journal_is_left_alone(data, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("my notes")
+    with pytest.raises(InputError, match="no Optuna journal"):
+        search(*data, RECIPE, storage=notes)
+    assert notes.read_text() == "my notes"
+    with pytest.raises(InputError, match="database cannot be opened"):
+        open_storage("nosuchdatabase://nowhere")
+    with pytest.raises(InputError, match="no budget"):
+        search(*data, RECIPE, trials=None)
