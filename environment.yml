@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - libarchive
   - pip
   - pip:
       - --constraint constraints.txt

@@ -4,4 +4,4 @@ The public names live in the layers: `machines`, `signals`, `simulation`, `data`
 `experiments`, `views` and `workflows`. Importing this package alone loads none of them.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

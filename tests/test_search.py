@@ -137,7 +137,7 @@ def test_parallel_workers_share_one_budget(data, tmp_path):
 
 
 def test_a_budget_in_minutes_ends_with_a_model_and_is_not_spent_twice(data, monkeypatch):
-    clock = iter(range(10**6))
+    clock = iter(range(0, 10**6, 3))
     monkeypatch.setattr(
         "faultlib.learning.transfer.trials.Budget.spent", property(lambda _: next(clock))
     )

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import optuna
 import pandas as pd
@@ -6,7 +8,7 @@ import tones
 import torch
 import yaml
 from paderborn_files import write
-from test_commands import faultlib
+from test_commands import DOCS, faultlib
 from test_tasks import COLUMNS
 
 from faultlib import views
@@ -24,7 +26,7 @@ from faultlib.experiments import (
 from faultlib.experiments.transfer import sweep
 from faultlib.experiments.transfer.benchmark import search_benchmark
 from faultlib.learning import Model
-from faultlib.learning.transfer import open_storage, pretrain, rivals, selection
+from faultlib.learning.transfer import TransferRecipe, open_storage, pretrain, rivals, selection
 
 TINY = {"window": 512, "windows": 128, "batch_size": 32, "epochs": 3, "pretraining_steps": 10}
 TINY |= {"trials": 4, "seeds": 1, "workers": 1}
@@ -194,3 +196,22 @@ def test_real_transfer_learns_a_speed_that_has_no_labels(cwru_files, hit_recordi
     (row,) = results.metrics.to_dict("records")
     assert (row["fold"], row["test_origin"], row["window_seconds"]) == ("900", "measured", 0.32)
     assert row["fault_accuracy"] > 0.9
+
+
+def test_the_page_on_transfer_works_word_for_word(tmp_path, monkeypatch):
+    page = (DOCS / "transfer.md").read_text(encoding="utf-8")
+    (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    old = tones.tones(tones.SOURCE_TONES, 12_000, 0, seconds=3)
+    known, unknown, later = (
+        tones.tones(tones.TARGET_TONES, 16_000, s, seconds=3) for s in (1, 2, 3)
+    )
+    monkeypatch.chdir(tmp_path)
+    exec(code, {"source": old, "labelled": known, "unlabelled": unknown, "trials": 2})
+    model = Model.load("pump-model")
+    assert all(model.classify(each)[each.label] > 0.9 for each in later)
+
+
+def test_the_pages_recipe_table_names_every_hyperparameter():
+    table = (DOCS / "transfer.md").read_text(encoding="utf-8").partition("## Recipes")[2]
+    missing = {name for name in TransferRecipe.model_fields if f"`{name}`" not in table}
+    assert missing == {"objective"}, "it has a table of its own"

@@ -1,10 +1,10 @@
 """A convolutional network built from a list of its layers, so that it can be grown."""
 
 import math
-from typing import Self
+from typing import Annotated, Self
 
 import torch
-from pydantic import Field, PositiveInt
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_max_pool2d, pad
 
@@ -41,7 +41,7 @@ class Structure(Spec):
 
     convolutions: tuple[Convolution, ...] = Field(min_length=1, max_length=64)
     bins: int = Field(ge=1, le=4096)
-    dense: tuple[PositiveInt, ...] = Field(min_length=1, max_length=16)
+    dense: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field(min_length=1, max_length=16)
 
     def cost(self, channels: int, length: int) -> float:
         """Millions of multiply-adds for one input of this shape; each value made counts as 64."""

@@ -38,7 +38,7 @@ def _winner(trials: pd.DataFrame, x: str, y: str) -> go.Scatter:
 
 
 def search_history(outcome: TransferOutcome) -> go.Figure:
-    """Each trial's objective (Eq. 18), and the best so far. Trials over the cost cap have none."""
+    """Each trial's objective (Eq. 18), and the best so far. Trials that were too costly have none."""
     trials = outcome.trials
     complete = trials[trials["state"] == "complete"]
     pruned = trials[trials["state"] == "pruned"].dropna(subset="objective")
@@ -60,7 +60,7 @@ def search_history(outcome: TransferOutcome) -> go.Figure:
             _winner(trials, "trial", "objective"),
         ]
     )
-    figure.update_xaxes(title=f"trial ({untrained} more were over the cost cap, or diverged)")
+    figure.update_xaxes(title=f"trial ({untrained} more were too costly to train, or diverged)")
     figure.update_yaxes(title="validation loss + α × cost", type="log", dtick=1)
     return _finish(figure, "Search history", outcome)
 

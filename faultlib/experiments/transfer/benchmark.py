@@ -27,8 +27,8 @@ def search_benchmark(
     """For each seed, the plain loop runs the task's trials, and its best score is the goal.
 
     Each side's time is that at which it first had the goal. If the search has not got there when
-    the loop's whole time is up, the search's own best is the goal for both. Data and pretraining
-    are ready before either starts. The seed with the median ratio is reported.
+    the loop's whole time is up, the search's own best is the goal for both. Data, pretraining
+    and imports are ready before either starts. The seed with the median ratio is reported.
     """
     experiment = TransferExperiment.load(task, {"methods": "proposed"} | dict(settings or {}))
     first, seeds = next(iter(experiment.windows)), []
@@ -37,6 +37,10 @@ def search_benchmark(
             continue
         pretrained = pretrain(transfer, run.recipe, seed=run.seed, device=str(device))
         problem = Problem(transfer, pretrained, run.recipe, "proposed", True, run.seed, str(device))
+        if not seeds:
+            # Both sides are timed warm: kernels compiled, and the workers' imports done.
+            _plain_loop(problem, 1)
+            _ours(problem, math.inf, 1)
         plain, whole = _plain_loop(problem, experiment.task.trials)
         ours = _ours(problem, min(score for _, score in plain), whole)
         goal = max(min(score for _, score in curve) for curve in (plain, ours))

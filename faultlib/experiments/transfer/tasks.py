@@ -42,7 +42,7 @@ class TransferTask(BaseTask):
     RECIPE: ClassVar[type[Spec]] = TransferRecipe
 
     notebook: str = "04_structure_search"
-    source: Literal["cwru", "hit_sm", "paderborn", "twin"]
+    source: Literal["cwru", "hit_sm", "twin"]
     dataset: Literal["cwru", "hit_sm", "paderborn", "stand_in"]
     conditions: Names = Field((), description="of the target; all by default")
     seconds: float = Field(4.0, ge=2, le=600, description="of each simulated recording")

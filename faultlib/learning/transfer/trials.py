@@ -19,6 +19,7 @@ from faultlib.learning.adjustable import Structure
 from faultlib.learning.devices import one_thread
 from faultlib.learning.model import Model
 from faultlib.learning.transfer.adaptation import Adaptation, Scores
+from faultlib.learning.transfer.pruning import LeaderPruner
 from faultlib.learning.transfer.recipes import TransferRecipe
 from faultlib.learning.transfer.space import Space
 from faultlib.learning.transfer.studies import open_storage
@@ -32,8 +33,6 @@ OBJECTIVES: dict[str, dict[str, Literal["minimize", "maximize"]]] = {
 }
 STARTED = (TrialState.RUNNING, TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
 _SECONDS_BETWEEN_NEWS = 20
-# In tenths of a trial's epochs. At each rung the best third goes on.
-_FIRST_RUNG, _LAST_RUNG = 2, 7
 
 
 @contextmanager
@@ -107,10 +106,7 @@ def work(
     """Finish the `unfinished` trials under their own numbers, then take new ones."""
     with quiet_optuna(), one_thread():
         backend = open_storage(storage)
-        pruner = optuna.pruners.SuccessiveHalvingPruner(
-            min_resource=_FIRST_RUNG, reduction_factor=3
-        )
-        study = optuna.load_study(study_name=name, storage=backend, pruner=pruner)
+        study = optuna.load_study(study_name=name, storage=backend, pruner=LeaderPruner())
         study_id, adaptation = backend.get_study_id_from_name(name), problem.adaptation()
         waiting, told = list(unfinished), time.monotonic()
         while True:
@@ -121,8 +117,8 @@ def work(
                 ]
                 best = min(values, default=math.inf)
                 # Time runs out only once there is a model to hand over.
-                late = budget.spent > budget.seconds and values
-                if not waiting and (len(started) >= budget.trials or late or best <= budget.goal):
+                over = values and (budget.spent > budget.seconds or best <= budget.goal)
+                if not waiting and (over or len(started) >= budget.trials):
                     return
                 number = waiting[0] if waiting else len(started)
                 # Seeded by its number, a trial is the same whether or not the search was resumed.
@@ -136,7 +132,7 @@ def work(
                     trial = study.ask()
             # A worker that outlived a killed search may have finished this trial meanwhile.
             with suppress(UpdateFinishedTrialError):
-                _try(problem, adaptation, trial, budget)
+                _try(problem, adaptation, trial, best)
             study.set_user_attr("seconds", budget.spent)
             if time.monotonic() - told > _SECONDS_BETWEEN_NEWS:
                 told = time.monotonic()
@@ -146,7 +142,7 @@ def work(
                 )
 
 
-def _try(problem: Problem, adaptation: Adaptation, trial: optuna.Trial, budget: Budget) -> None:
+def _try(problem: Problem, adaptation: Adaptation, trial: optuna.Trial, record: float) -> None:
     study, began = trial.study, time.perf_counter()
     recipe, structure = problem.space.suggest(trial)
     cost = cost_of(structure, adaptation)
@@ -157,14 +153,17 @@ def _try(problem: Problem, adaptation: Adaptation, trial: optuna.Trial, budget: 
         # Trials meet at equal shares of their schedules: by epochs, short ones would always lead.
         before, tenths = (10 * done // recipe.epochs for done in (epoch - 1, epoch))
         # Optuna prunes on one objective only.
-        if recipe.objective == "loss" and max(before, reported) < tenths <= _LAST_RUNG:
+        if recipe.objective == "loss" and max(before, reported) < tenths < 10:
             trial.report(problem.objective(best, cost), tenths)
             if trial.should_prune():
                 facts["pruned"] = "behind the others"
-        return "pruned" in facts or budget.spent > budget.seconds
+        return "pruned" in facts
 
     if cost > recipe.cost_cap:
         facts["pruned"] = "over the cost cap"
+    elif recipe.objective == "loss" and recipe.complexity_weight * cost > record:
+        # No loss is negative, so even a perfect fit would lose by Eq. 18.
+        facts["pruned"] = "too costly to win"
     else:
         adapted = adaptation.run(recipe, structure, stop)
         if math.isfinite(adapted.validation["validation_loss"]):
