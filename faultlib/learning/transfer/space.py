@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 from optuna.trial import BaseTrial
 
 from faultlib.learning.adjustable import Convolution, Structure
 from faultlib.learning.transfer.recipes import TransferRecipe
 
 MOST_CONVOLUTIONS, MOST_DENSE = 10, 3
+_STEP = 0.35
 RANGES: dict[str, tuple[Any, Any]] = {
     "channels": (16, 256),
     "kernel": (2, 64),
@@ -94,6 +96,23 @@ class Space:
         return [{name: _inside(name, value) for name, value in each.items()} for each in trials]
 
 
+def neighbour(parameters: dict[str, Any], random: np.random.Generator) -> dict[str, Any]:
+    """The same depth and freezing, with each size and weight a little larger or smaller."""
+    moved = dict(parameters)
+    for name, value in sorted(parameters.items()):
+        if _kind(name) in RANGES:
+            scaled = value * random.lognormal(0, _STEP)
+            # Rounding at random lets a stride of 1 move too.
+            moved[name] = _inside(
+                name, int(scaled + random.random()) if isinstance(value, int) else scaled
+            )
+    return moved
+
+
+def _kind(name: str) -> str:
+    return name.rstrip("_0123456789")
+
+
 def _parameters(structure: Structure | None) -> dict[str, int]:
     if structure is None:
         return {}
@@ -106,5 +125,5 @@ def _parameters(structure: Structure | None) -> dict[str, int]:
 
 
 def _inside(name: str, value: float) -> float:
-    low, high = RANGES.get(name.rstrip("_0123456789"), (value, value))
+    low, high = RANGES.get(_kind(name), (value, value))
     return min(max(value, low), high)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import optuna
 from filelock import FileLock
 from optuna.exceptions import ExperimentalWarning, UpdateFinishedTrialError
@@ -21,7 +22,7 @@ from faultlib.learning.model import Model
 from faultlib.learning.transfer.adaptation import Adaptation, Scores
 from faultlib.learning.transfer.pruning import LeaderPruner
 from faultlib.learning.transfer.recipes import TransferRecipe
-from faultlib.learning.transfer.space import Space
+from faultlib.learning.transfer.space import Space, neighbour
 from faultlib.learning.transfer.studies import open_storage
 from faultlib.progress import announce
 
@@ -112,23 +113,28 @@ def work(
         while True:
             with FileLock(lock):
                 started = study.get_trials(deepcopy=False, states=STARTED)
-                values = [
-                    t.user_attrs["objective"] for t in started if t.state == TrialState.COMPLETE
-                ]
-                best = min(values, default=math.inf)
+                complete = [each for each in started if each.state == TrialState.COMPLETE]
+                best = min((each.user_attrs["objective"] for each in complete), default=math.inf)
                 # Time runs out only once there is a model to hand over.
-                over = values and (budget.spent > budget.seconds or best <= budget.goal)
+                over = complete and (budget.spent > budget.seconds or best <= budget.goal)
                 if not waiting and (over or len(started) >= budget.trials):
                     return
                 number = waiting[0] if waiting else len(started)
                 # Seeded by its number, a trial is the same whether or not the search was resumed.
-                study.sampler = optuna.samplers.TPESampler(
-                    seed=(problem.seed * 100_003 + number) % 2**32, multivariate=True, group=True
-                )
+                seed = (problem.seed * 100_003 + number) % 2**32
+                study.sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True, group=True)
                 if waiting:
                     key = backend.get_trial_id_from_study_id_trial_number(study_id, waiting.pop(0))
                     trial = optuna.Trial(study, key)
                 else:
+                    if (
+                        number % 2
+                        and complete
+                        and not study.get_trials(False, [TrialState.WAITING])
+                    ):
+                        # TPE ranges widely in so large a space, so every other trial stays near.
+                        leader = min(complete, key=lambda each: each.user_attrs["objective"])
+                        study.enqueue_trial(neighbour(leader.params, np.random.default_rng(seed)))
                     trial = study.ask()
             # A worker that outlived a killed search may have finished this trial meanwhile.
             with suppress(UpdateFinishedTrialError):
