@@ -17,6 +17,8 @@ from tones import QUICK, accuracy
 from faultlib.data import build_test
 from faultlib.errors import InputError
 from faultlib.learning.transfer import open_storage, pretrain, search
+from faultlib.learning.transfer.pruning import LeaderPruner
+from faultlib.learning.transfer.space import neighbour
 
 RECIPE = QUICK.changed({"assume_all_classes": True})
 TRIALS = 16
@@ -186,3 +188,38 @@ def test_a_file_that_is_no_journal_is_left_alone(data, tmp_path):
         open_storage("nosuchdatabase://nowhere")
     with pytest.raises(InputError, match="no budget"):
         search(*data, RECIPE, trials=None)
+
+
+def test_a_search_in_which_every_trial_fails_ends_with_the_cause(data):
+    with pytest.raises(InputError, match="over the cost cap or diverged"):
+        search(data[0], None, RECIPE.changed({"cost_cap": 1e-6}), trials=None, minutes=1e-6)
+
+
+def test_a_trial_whose_cost_alone_loses_is_not_trained(data):
+    trials = search(*data, RECIPE.changed({"complexity_weight": 100}), trials=8).trials
+    hopeless = trials["pruned"] == "too costly to win"
+    record = trials["objective"].where(trials["state"] == "complete").cummin().ffill().shift()
+    assert hopeless.any()
+    assert list(hopeless) == list(100 * trials["cost"] > record)
+
+
+@pytest.mark.parametrize(("value", "pruned"), [(0.74, False), (0.76, True)])
+def test_pruning_measures_against_the_slowest_of_the_three_leaders(value, pruned):
+    study = optuna.create_study(pruner=LeaderPruner())
+    for early, final in ((0.2, 0.01), (0.6, 0.02), (0.4, 0.03), (5.0, 0.9)):
+        study.add_trial(optuna.create_trial(value=final, intermediate_values={2: early, 8: final}))
+    trial = study.ask()
+    trial.report(value, 3)
+    assert trial.should_prune() == pruned
+
+
+def test_neighbours_stay_inside_table_1_and_keep_their_types():
+    edge = {"stride_1": 1, "channels_2": 256, "domain_weight": 1.0, "frozen": 1, "epochs": 7}
+    moved = pd.DataFrame(neighbour(edge, np.random.default_rng(seed)) for seed in range(200))
+    assert list(moved.dtypes) == list(pd.DataFrame([edge]).dtypes)
+    assert list(moved.nunique() > 1) == [True, True, True, False, False]
+    assert (moved["stride_1"].min(), moved["channels_2"].max(), moved["domain_weight"].max()) == (
+        1,
+        256,
+        1,
+    )

@@ -59,6 +59,7 @@ def test_a_mistake_names_the_file_and_the_key(settings, message):
 
 def test_settings_are_read_however_they_are_typed():
     typed = {"Split": "Unseen_Condition", "LABELS": " 5", "trials": "7", "objective": "Scores"}
+    typed |= {"format": "1", "title": None}
     task = load_task(
         "transfer_hit", typed | {"source": "CWRU", "folds": "600, 900", "window": None}
     )
@@ -165,6 +166,7 @@ def test_the_search_benchmark_times_both_sides_to_one_score():
     result = search_benchmark(torch.device("cpu"), "transfer_quickstart", TINY | {"trials": 8})
     (seed,) = result["seeds"]
     assert np.isfinite(list(seed.values())).all()
+    assert seed["reached"] or seed["ours_seconds"] >= seed["baseline_seconds"]
     assert seed.items() <= result.items()
 
 

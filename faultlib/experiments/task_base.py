@@ -46,9 +46,9 @@ class BaseTask(Spec):
 
     RECIPE: ClassVar[type[Spec]]
 
-    format: Literal[1] = 1
+    format: Annotated[Literal[1], BeforeValidator(lambda given: 1 if given == "1" else given)] = 1
     name: str = Field(pattern=r"^[^/\\.][^/\\]*$")
-    title: str = ""
+    title: Annotated[str, BeforeValidator(lambda given: "" if given is None else given)] = ""
     notebook: str
     rig: str = "cwru"
     methods: Names = Field(("proposed",), min_length=1)

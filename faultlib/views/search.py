@@ -38,7 +38,7 @@ def _winner(trials: pd.DataFrame, x: str, y: str) -> go.Scatter:
 
 
 def search_history(outcome: TransferOutcome) -> go.Figure:
-    """Each trial's objective (Eq. 18), and the best so far. Trials that were too costly have none."""
+    """Each trial's objective (Eq. 18), and the best so far. Untrained trials have none."""
     trials = outcome.trials
     complete = trials[trials["state"] == "complete"]
     pruned = trials[trials["state"] == "pruned"].dropna(subset="objective")

@@ -22,8 +22,10 @@ class _ThisPython(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
         launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        # Workers write to standard error themselves; captured too, each line would show twice.
+        options = ["--IPKernelApp.log_level=ERROR", "--IPKernelApp.capture_fd_output=False"]
         return KernelSpec(
-            argv=[*launch, "--IPKernelApp.log_level=ERROR"],
+            argv=[*launch, *options],
             language="python",
             env={"PLOTLY_RENDERER": "plotly_mimetype"},
         )

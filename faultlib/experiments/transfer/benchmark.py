@@ -11,6 +11,7 @@ from typing import Any
 
 import optuna
 import torch
+from optuna.trial import TrialState
 
 from faultlib.experiments.transfer.experiment import TransferExperiment
 from faultlib.learning.transfer import pretrain, search
@@ -18,16 +19,14 @@ from faultlib.learning.transfer.guarded import screen
 from faultlib.learning.transfer.trials import Problem, cost_of, quiet_optuna
 from faultlib.progress import announce
 
-Curve = list[tuple[float, float]]
-
 
 def search_benchmark(
     device: torch.device, task: str = "transfer_hit_few", settings: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
     """For each seed, the plain loop runs the task's trials, and its best score is the goal.
 
-    Each side's time is that at which it first had the goal. If the search has not got there when
-    the loop's whole time is up, the search's own best is the goal for both. Data, pretraining
+    Each side's time is that at which it first had the goal. The search gives up at the loop's
+    whole time, which then stands as its own, with `reached` false. Data, pretraining
     and imports are ready before either starts. The seed with the median ratio is reported.
     """
     experiment = TransferExperiment.load(task, {"methods": "proposed"} | dict(settings or {}))
@@ -42,30 +41,26 @@ def search_benchmark(
             _plain_loop(problem, 1)
             _ours(problem, math.inf, 1)
         plain, whole = _plain_loop(problem, experiment.task.trials)
-        ours = _ours(problem, min(score for _, score in plain), whole)
-        goal = max(min(score for _, score in curve) for curve in (plain, ours))
-        times = [min(at for at, score in curve if score <= goal) for curve in (ours, plain)]
-        announce(f"seed {run.seed}: {goal:.4f} after {times[0]:.1f} s, against {times[1]:.1f} s")
-        seeds.append(
-            {
-                "ours_seconds": times[0],
-                "baseline_seconds": times[1],
-                "score": goal,
-                "baseline_whole_seconds": whole,
-            }
+        goal, theirs = min(plain)
+        ours = _ours(problem, goal, whole)
+        announce(
+            f"seed {run.seed}: {goal:.4f} after {ours or math.inf:.1f} s, against {theirs:.1f} s"
         )
+        times = {"ours_seconds": ours or whole, "baseline_seconds": theirs}
+        seeds.append(times | {"score": goal, "reached": ours is not None})
     ratios = [each["baseline_seconds"] / each["ours_seconds"] for each in seeds]
     return seeds[ratios.index(statistics.median_low(ratios))] | {
         "baseline": (
             f"a plain Optuna loop of {experiment.task.trials} trials on {task}: the same space, "
-            "cost cap and trainer; full epochs, no pruning, no cached activations, no starting trials, "
-            "one process"
+            "cost cap and trainer; full epochs, no pruning, no cached activations, no starting "
+            "trials, one process"
         ),
         "seeds": seeds,
     }
 
 
-def _plain_loop(problem: Problem, trials: int | None) -> tuple[Curve, float]:
+def _plain_loop(problem: Problem, trials: int | None) -> tuple[list[tuple[float, float]], float]:
+    """Each trial's objective and the seconds up to it, and the seconds of the whole loop."""
     began, curve = time.perf_counter(), []
     screen(problem.transfer, problem.pretrained, problem.recipe, problem.seed, problem.device)
     adaptation, space = problem.adaptation(cache=False), problem.space
@@ -76,7 +71,7 @@ def _plain_loop(problem: Problem, trials: int | None) -> tuple[Curve, float]:
         if cost > recipe.cost_cap:
             raise optuna.TrialPruned
         value = problem.objective(adaptation.run(recipe, structure).validation, cost)
-        curve.append((time.perf_counter() - began, value))
+        curve.append((value, time.perf_counter() - began))
         return value
 
     with quiet_optuna():
@@ -85,7 +80,8 @@ def _plain_loop(problem: Problem, trials: int | None) -> tuple[Curve, float]:
     return curve or [(math.inf, math.inf)], time.perf_counter() - began
 
 
-def _ours(problem: Problem, goal: float, seconds: float) -> Curve:
+def _ours(problem: Problem, goal: float, seconds: float) -> float | None:
+    """Seconds to the goal; None if it was not reached."""
     with tempfile.TemporaryDirectory() as folder:
         began = datetime.now()
         found = search(
@@ -100,8 +96,9 @@ def _ours(problem: Problem, goal: float, seconds: float) -> Curve:
             seed=problem.seed,
             device=problem.device,
         )
-    return [
-        ((each.datetime_complete - began).total_seconds(), each.value)
+    reached = [
+        each.datetime_complete
         for each in found.finished
-        if each.datetime_complete and each.state == optuna.trial.TrialState.COMPLETE and each.value
+        if each.state == TrialState.COMPLETE and each.datetime_complete and each.values[0] <= goal
     ]
+    return (min(reached) - began).total_seconds() if reached else None

@@ -15,6 +15,7 @@ from faultlib.experiments.results_base import BaseResults, by_run, swept_values,
 from faultlib.experiments.transfer.tasks import FRESH, TransferRun, TransferTask
 from faultlib.learning import Model, ModelCard, plugins, score
 from faultlib.learning.transfer.layers import frozen_layers, layer_table
+from faultlib.learning.transfer.rivals import RIVALS
 from faultlib.machines import HEALTHY
 from faultlib.storage import Arrays
 
@@ -103,10 +104,13 @@ class TransferResults(BaseResults[TransferOutcome]):
         """The table of `metrics.csv`."""
         task, rows = self.task, []
         source = f"{task.source} (simulated)" if task.source == "twin" else task.source
-        labels = f"{task.labels} labels" + " a class" * isinstance(task.labels, int)
+        labels = {"all": "all labels", "none": "no labels"}.get(
+            str(task.labels), f"{task.labels} labels a class"
+        )
         for outcome in self.outcomes:
             run, target, card = outcome.run, outcome.target, outcome.card
             preprocessing = outcome.transfer.source.preprocessing
+            unaided = run.method in (*FRESH, *RIVALS) and not outcome.transfer.keeps_head
             protocol = run.split
             if task.labels == "none":
                 protocol = "unseen-machine" + f", {run.split}" * (len(task.split) > 1)
@@ -115,7 +119,7 @@ class TransferResults(BaseResults[TransferOutcome]):
                     "task": task.name,
                     "method": outcome.method,
                     "recipe": run.recipe_name,
-                    "sources": f"{source} + {task.dataset}, {labels.replace('none', 'no')}",
+                    "sources": f"{source} + " * (not unaided) + f"{task.dataset}, {labels}",
                     "protocol": protocol,
                     "test_origin": target.origin,
                     "window_seconds": preprocessing.window / preprocessing.rate,

@@ -102,13 +102,9 @@ def _fit(job: _Job) -> Arrays:
             adapted, arrays = _adapt(job, pretrained), {}
         probabilities = adapted.model.probabilities(test.array())
     seconds += arrays.get("seconds", time.perf_counter() - began)
-    card = adapted.model.card.changed(
-        {
-            "method": "source only"
-            if not adapted.validation["epoch"]
-            else plugins.short_name(run.method)
-        }
-    )
+    card = adapted.model.card
+    if run.method in (*SEARCHES, *FRESH) and adapted.validation["epoch"]:
+        card = card.changed({"method": run.method})
     return (
         arrays
         | adapted.model.arrays()

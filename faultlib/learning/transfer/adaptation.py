@@ -139,6 +139,7 @@ class Adaptation:
                 note = note or f"Adaptation collapsed: {cause}."
                 note += " The result is the source model, unadapted."
                 announce(f"{self._name}: {note}")
+                self.start.card = self.start.card.changed({"method": "source only"})
                 return Adapted(self.start, source | {"epoch": 0}, adapted.history, note)
         if not math.isfinite(adapted.validation["validation_loss"]):
             raise InputError(f"'{self._name}' diverged in its first epoch. Lower 'learning_rate'.")

@@ -13,7 +13,7 @@ import numpy as np
 import optuna
 from filelock import FileLock
 from optuna.exceptions import ExperimentalWarning, UpdateFinishedTrialError
-from optuna.trial import TrialState
+from optuna.trial import FrozenTrial, TrialState
 
 from faultlib.data import Transfer
 from faultlib.learning.adjustable import Structure
@@ -34,6 +34,7 @@ OBJECTIVES: dict[str, dict[str, Literal["minimize", "maximize"]]] = {
 }
 STARTED = (TrialState.RUNNING, TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
 _SECONDS_BETWEEN_NEWS = 20
+_TRIALS_WITHOUT_HOPE = 20
 
 
 @contextmanager
@@ -100,6 +101,13 @@ class Budget:
         """Seconds so far."""
         return time.time() - self.began
 
+    def is_spent(self, trials: int, best: float) -> bool:
+        """After so many trials, with this best objective. Time waits a while for a first model."""
+        settled = math.isfinite(best) or trials >= _TRIALS_WITHOUT_HOPE
+        return trials >= self.trials or (
+            settled and (self.spent > self.seconds or best <= self.goal)
+        )
+
 
 def work(
     problem: Problem, storage: str, name: str, budget: Budget, unfinished: Sequence[int], lock: Path
@@ -113,11 +121,10 @@ def work(
         while True:
             with FileLock(lock):
                 started = study.get_trials(deepcopy=False, states=STARTED)
-                complete = [each for each in started if each.state == TrialState.COMPLETE]
-                best = min((each.user_attrs["objective"] for each in complete), default=math.inf)
-                # Time runs out only once there is a model to hand over.
-                over = complete and (budget.spent > budget.seconds or best <= budget.goal)
-                if not waiting and (over or len(started) >= budget.trials):
+                complete = (each for each in started if each.state == TrialState.COMPLETE)
+                leader = min(complete, key=lambda each: each.user_attrs["objective"], default=None)
+                best = leader.user_attrs["objective"] if leader else math.inf
+                if not waiting and budget.is_spent(len(started), best):
                     return
                 number = waiting[0] if waiting else len(started)
                 # Seeded by its number, a trial is the same whether or not the search was resumed.
@@ -127,15 +134,8 @@ def work(
                     key = backend.get_trial_id_from_study_id_trial_number(study_id, waiting.pop(0))
                     trial = optuna.Trial(study, key)
                 else:
-                    if (
-                        number % 2
-                        and complete
-                        and not study.get_trials(False, [TrialState.WAITING])
-                    ):
-                        # TPE ranges widely in so large a space, so every other trial stays near.
-                        leader = min(complete, key=lambda each: each.user_attrs["objective"])
-                        study.enqueue_trial(neighbour(leader.params, np.random.default_rng(seed)))
-                    trial = study.ask()
+                    # TPE ranges widely in so large a space, so every other trial stays near.
+                    trial = _ask(study, leader if number % 2 else None, seed)
             # A worker that outlived a killed search may have finished this trial meanwhile.
             with suppress(UpdateFinishedTrialError):
                 _try(problem, adaptation, trial, best)
@@ -143,9 +143,14 @@ def work(
             if time.monotonic() - told > _SECONDS_BETWEEN_NEWS:
                 told = time.monotonic()
                 total = f" of {budget.trials:.0f}" if math.isfinite(budget.trials) else ""
-                announce(
-                    f"{name.rpartition('/')[0] or name}: trial {number + 1}{total}, best {best:.4f}"
-                )
+                announce(f"{name.rpartition('/')[0]}: trial {number + 1}{total}, best {best:.4f}")
+
+
+def _ask(study: optuna.Study, near: FrozenTrial | None, seed: int) -> optuna.Trial:
+    """The next starting trial while there is one; then a neighbour of `near`, or TPE's choice."""
+    if near and not study.get_trials(deepcopy=False, states=[TrialState.WAITING]):
+        study.enqueue_trial(neighbour(near.params, np.random.default_rng(seed)))
+    return study.ask()
 
 
 def _try(problem: Problem, adaptation: Adaptation, trial: optuna.Trial, record: float) -> None:
