@@ -17,6 +17,7 @@ from tones import QUICK, accuracy
 from faultlib.data import build_test
 from faultlib.errors import InputError
 from faultlib.learning.transfer import open_storage, pretrain, search
+from faultlib.learning.transfer.adaptation import Adaptation
 from faultlib.learning.transfer.pruning import LeaderPruner
 from faultlib.learning.transfer.space import neighbour
 
@@ -223,3 +224,14 @@ def test_neighbours_stay_inside_table_1_and_keep_their_types():
         256,
         1,
     )
+
+
+def test_the_winner_is_kept_and_is_trained_again_only_if_the_cache_is_lost(data, monkeypatch):
+    done = search(*data, RECIPE, trials=4, seed=2)
+    paths = [done.problem.kept(each.params) for each in done.finished]
+    assert [path.exists() for path in paths] == [n == done.best_number for n in range(4)]
+    with monkeypatch.context() as patch:
+        patch.setattr(Adaptation, "run", None)
+        kept = done.best.model
+    paths[done.best_number].unlink()
+    assert same_weights(done.rebuild(done.best_number).model, kept)

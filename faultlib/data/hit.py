@@ -30,7 +30,7 @@ STATES = (HEALTHY, *(part + arc for part in ("IR", "OR") for arc in "258"))
 RIGS = {"spectraquest": "SpectraQuest MFS dataset", "self_built": "Self-built dataset"}
 
 _NAME = re.compile(r"(normal|[io]r[258])_(600|900|1200)\.mat", re.IGNORECASE)
-_ARCHIVE = re.compile(r"hit|bearing-datasets|spectraquest|self.?built", re.IGNORECASE)
+_ARCHIVE = re.compile(r"(?<![a-z])hit|bearing-datasets|spectraquest|self.?built", re.IGNORECASE)
 
 
 @cache
@@ -114,6 +114,8 @@ def load_hit(
     for path, content in contents(place, wanted, _ARCHIVE):
         recording = _read(path, content)
         found.setdefault(recording.source.removeprefix("hit_sm/"), recording)
+        if found.keys() >= {*names}:
+            break
     missing = [name for name in names if name not in found]
     for done, name in enumerate(missing):
         target = place / "hit_sm" / name

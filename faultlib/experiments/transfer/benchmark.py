@@ -16,7 +16,8 @@ from optuna.trial import TrialState
 from faultlib.experiments.transfer.experiment import TransferExperiment
 from faultlib.learning.transfer import pretrain, search
 from faultlib.learning.transfer.guarded import screen
-from faultlib.learning.transfer.trials import Problem, cost_of, quiet_optuna
+from faultlib.learning.transfer.problem import Problem, cost_of
+from faultlib.learning.transfer.trials import quiet_optuna
 from faultlib.progress import announce
 
 
@@ -26,11 +27,12 @@ def search_benchmark(
     """For each seed, the plain loop runs the task's trials, and its best score is the goal.
 
     Each side's time is that at which it first had the goal. The search gives up at the loop's
-    whole time, which then stands as its own, with `reached` false. Data, pretraining
-    and imports are ready before either starts. The seed with the median ratio is reported.
+    whole time, which then stands as its own, with `reached` false. Data, pretraining and imports
+    are ready before either starts. The seed with the median ratio is reported.
     """
     experiment = TransferExperiment.load(task, {"methods": "proposed"} | dict(settings or {}))
-    first, seeds = next(iter(experiment.windows)), []
+    first = next(iter(experiment.windows))
+    seeds: list[dict[str, float]] = []
     for run, (transfer, _) in experiment.windows.items():
         if run.fold != first.fold:
             continue

@@ -102,20 +102,10 @@ def _fit(job: _Job) -> Arrays:
             adapted, arrays = _adapt(job, pretrained), {}
         probabilities = adapted.model.probabilities(test.array())
     seconds += arrays.get("seconds", time.perf_counter() - began)
-    card = adapted.model.card
     if run.method in (*SEARCHES, *FRESH) and adapted.validation["epoch"]:
-        card = card.changed({"method": run.method})
+        adapted.model.card = adapted.model.card.changed({"method": run.method})
     return (
-        arrays
-        | adapted.model.arrays()
-        | {
-            "probabilities": probabilities,
-            "history": adapted.history.to_records(index=False),
-            "seconds": np.array(seconds),
-            "card": np.array(card.model_dump_json()),
-            "validation": np.array(json.dumps(adapted.validation)),
-            "note": np.array(adapted.note),
-        }
+        arrays | adapted.arrays() | {"probabilities": probabilities, "seconds": np.array(seconds)}
     )
 
 

@@ -1,9 +1,11 @@
 """Adapting a pretrained model to the target, epoch by epoch, on the one trainer."""
 
 import copy
+import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,7 @@ from faultlib.learning.adjustable import AdjustableCNN, Structure
 from faultlib.learning.devices import choose_device, seeded
 from faultlib.learning.methods import CNN, DANN, Method
 from faultlib.learning.metrics import score
-from faultlib.learning.model import Model
+from faultlib.learning.model import Model, ModelCard
 from faultlib.learning.trainer import Trainer, model_card
 from faultlib.learning.transfer import methods, selection
 from faultlib.learning.transfer.activations import Activations, through
@@ -26,6 +28,7 @@ from faultlib.learning.transfer.layers import frozen_layers
 from faultlib.learning.transfer.parts import judged_parts, training_parts
 from faultlib.learning.transfer.recipes import TransferRecipe
 from faultlib.progress import announce
+from faultlib.storage import Arrays
 
 Scores = dict[str, float]
 
@@ -41,6 +44,22 @@ class Adapted:
     validation: Scores
     history: pd.DataFrame
     note: str = ""
+
+    def arrays(self) -> Arrays:
+        """All of it, in a form that is stored without pickling."""
+        return self.model.arrays() | {
+            "card": np.array(self.model.card.model_dump_json()),
+            "validation": np.array(json.dumps(self.validation)),
+            "history": self.history.to_records(index=False),
+            "note": np.array(self.note),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        """The result that gave these `arrays`, on the CPU."""
+        model = Model.from_arrays(ModelCard.model_validate_json(str(arrays["card"])), arrays)
+        validation = json.loads(str(arrays["validation"]))
+        return cls(model, validation, pd.DataFrame(arrays["history"]), str(arrays["note"]))
 
 
 class Adaptation:

@@ -6,6 +6,7 @@ They are shown the recipe's representation of the labelled windows, and nothing 
 import os
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -71,6 +72,8 @@ def _autogluon(job: _Job) -> np.ndarray:
         table(job.validation_inputs).assign(label=job.validation_labels),
         time_limit=job.seconds,
         num_cpus=job.cores,
+        # fastai would bring torchvision, and with it a torch of its own choosing.
+        excluded_model_types=["FASTAI"],
     )
     return predictor.predict_proba(table(job.test_inputs)).sort_index(axis=1).to_numpy()
 
@@ -149,7 +152,8 @@ def rival_probabilities(
         inputs = [represent(pretrained, part).cpu().numpy() for part in parts if part]
         return np.concatenate(inputs), np.concatenate([part.labels for part in parts if part])
 
-    with tempfile.TemporaryDirectory() as folder:
+    quiet = warnings.catch_warnings(action="ignore", category=UserWarning)
+    with tempfile.TemporaryDirectory() as folder, quiet:
         job = _Job(
             *shown(training), *shown(validation), shown([test])[0], recipe, seconds, cores, folder
         )

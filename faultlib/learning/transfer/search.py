@@ -16,24 +16,22 @@ from optuna.trial import FixedTrial, FrozenTrial, TrialState
 
 from faultlib.data import Transfer
 from faultlib.errors import InputError
-from faultlib.learning import plugins
 from faultlib.learning.devices import choose_device, one_thread
 from faultlib.learning.model import Model
 from faultlib.learning.transfer.adaptation import Adapted, check_pretrained
 from faultlib.learning.transfer.guarded import screen
-from faultlib.learning.transfer.pretraining import CODE
+from faultlib.learning.transfer.problem import Problem
 from faultlib.learning.transfer.recipes import TransferRecipe
 from faultlib.learning.transfer.studies import is_url, open_storage
 from faultlib.learning.transfer.trials import (
     OBJECTIVES,
     STARTED,
     Budget,
-    Problem,
     quiet_optuna,
     work,
 )
 from faultlib.learning.workers import side_by_side, worker_count
-from faultlib.storage import cache_folder, digest
+from faultlib.storage import Arrays, cache_folder, digest, stored
 
 FORMAT = 1
 MAX_TRIALS = 100_000
@@ -66,7 +64,7 @@ class Search:
         return self.rebuild(self.best_number)
 
     def rebuild(self, number: int) -> Adapted:
-        """A trial's model, trained again from its seed: any on the front can be had this way."""
+        """A trial's model. The best one's is cached; any other is trained again from its seed."""
         trials = {each.number: each for each in self.finished if "epoch" in each.user_attrs}
         if number not in trials:
             raise InputError(f"trial {number} trained no model. Choose a row with an objective.")
@@ -74,7 +72,13 @@ class Search:
         last = trials[number].user_attrs["epochs_trained"]
         with one_thread():
             adaptation = self.problem.adaptation()
-            adapted = adaptation.run(recipe, structure, lambda epoch, _: epoch >= last)
+
+            def train() -> Arrays:
+                return adaptation.run(recipe, structure, lambda epoch, _: epoch >= last).arrays()
+
+            whole = trials[number].state == TrialState.COMPLETE
+            arrays = stored(self.problem.kept(trials[number].params), train) if whole else train()
+            adapted = Adapted.from_arrays(arrays)
             return adaptation.checked(adapted, self.problem.note)
 
     @cached_property
@@ -149,7 +153,7 @@ def search(
         # The source model will be handed back whatever the trials find.
         trials = 1
     problem = Problem(transfer, pretrained, recipe, method, growth, seed, device, note)
-    key, folder = _fingerprint(problem), cache_folder() / "studies"
+    key, folder = problem.key, cache_folder() / "studies"
     storage, name = storage or folder / f"{key}.journal", f"{name}/{key[:12]}"
     storage = str(storage if is_url(storage) else Path(storage).resolve())
     locks = folder / digest(storage, name)
@@ -200,22 +204,6 @@ def _check(transfer: Transfer, model: Model | None, recipe: TransferRecipe) -> N
                 f"the pretrained network costs {cost:.2f}, over the 'cost_cap' of "
                 f"{recipe.cost_cap:g}. Raise the cap, or shorten 'window'."
             )
-
-
-def _fingerprint(problem: Problem) -> str:
-    model, recipe = problem.pretrained, problem.recipe
-    owner = model.card if model else recipe
-    names = [problem.method, *(getattr(owner, kind) for kind in plugins.MODEL_KINDS)]
-    return digest(
-        CODE,
-        *map(plugins.fingerprint, names),
-        *(model.arrays().values() if model else ()),
-        problem.transfer.digest,
-        recipe,
-        problem.growth,
-        problem.seed,
-        choose_device(problem.device).type,
-    )
 
 
 def _open(problem: Problem, storage: str, name: str) -> optuna.Study:

@@ -15,16 +15,14 @@ from filelock import FileLock
 from optuna.exceptions import ExperimentalWarning, UpdateFinishedTrialError
 from optuna.trial import FrozenTrial, TrialState
 
-from faultlib.data import Transfer
-from faultlib.learning.adjustable import Structure
 from faultlib.learning.devices import one_thread
-from faultlib.learning.model import Model
 from faultlib.learning.transfer.adaptation import Adaptation, Scores
+from faultlib.learning.transfer.problem import Problem, cost_of
 from faultlib.learning.transfer.pruning import LeaderPruner
-from faultlib.learning.transfer.recipes import TransferRecipe
-from faultlib.learning.transfer.space import Space, neighbour
+from faultlib.learning.transfer.space import neighbour
 from faultlib.learning.transfer.studies import open_storage
 from faultlib.progress import announce
+from faultlib.storage import stored
 
 # Eq. 18; Eq. 24; and accuracy against cost.
 OBJECTIVES: dict[str, dict[str, Literal["minimize", "maximize"]]] = {
@@ -47,41 +45,6 @@ def quiet_optuna() -> Iterator[None]:
             yield
     finally:
         optuna.logging.set_verbosity(verbosity)
-
-
-@dataclass(frozen=True)
-class Problem:
-    """What is searched: all that a trial's result depends on."""
-
-    transfer: Transfer
-    pretrained: Model | None
-    recipe: TransferRecipe
-    method: str
-    growth: bool
-    seed: int
-    device: str
-    note: str = ""
-
-    @property
-    def space(self) -> Space:
-        """The choices."""
-        pretrained = self.pretrained
-        start = pretrained.card.structure if pretrained else self.recipe.starting_structure
-        return Space(self.recipe, start, growth=self.growth, pretrained=pretrained is not None)
-
-    def adaptation(self, *, cache: bool = True) -> Adaptation:
-        """The trainer of trials."""
-        given = (self.transfer, self.pretrained, self.recipe, self.method, self.seed, self.device)
-        return Adaptation(*given, cache=cache)
-
-    def objective(self, scores: Scores, cost: float) -> float:
-        """Eq. 18: the validation loss plus α times the complexity."""
-        return scores["validation_loss"] + self.recipe.complexity_weight * cost
-
-
-def cost_of(structure: Structure | None, adaptation: Adaptation) -> float:
-    """A structure's cost on these windows; 0 for a network that has none to vary."""
-    return structure.cost(*adaptation.start.input_shape) if structure else 0.0
 
 
 @dataclass(frozen=True)
@@ -138,7 +101,7 @@ def work(
                     trial = _ask(study, leader if number % 2 else None, seed)
             # A worker that outlived a killed search may have finished this trial meanwhile.
             with suppress(UpdateFinishedTrialError):
-                _try(problem, adaptation, trial, best)
+                _try(problem, adaptation, trial, leader)
             study.set_user_attr("seconds", budget.spent)
             if time.monotonic() - told > _SECONDS_BETWEEN_NEWS:
                 told = time.monotonic()
@@ -153,7 +116,10 @@ def _ask(study: optuna.Study, near: FrozenTrial | None, seed: int) -> optuna.Tri
     return study.ask()
 
 
-def _try(problem: Problem, adaptation: Adaptation, trial: optuna.Trial, record: float) -> None:
+def _try(
+    problem: Problem, adaptation: Adaptation, trial: optuna.Trial, leader: FrozenTrial | None
+) -> None:
+    record = leader.user_attrs["objective"] if leader else math.inf
     study, began = trial.study, time.perf_counter()
     recipe, structure = problem.space.suggest(trial)
     cost = cost_of(structure, adaptation)
@@ -188,4 +154,9 @@ def _try(problem: Problem, adaptation: Adaptation, trial: optuna.Trial, record: 
         study.tell(trial, state=TrialState.PRUNED, skip_if_finished=True)
     else:
         values = [trial.user_attrs[key] for key in OBJECTIVES[recipe.objective]]
+        leads = trial.user_attrs["objective"] < record
+        if leads:
+            stored(problem.kept(trial.params), adapted.arrays)
         study.tell(trial, values, skip_if_finished=True)
+        if leads and leader:
+            problem.kept(leader.params).unlink(missing_ok=True)
