@@ -176,15 +176,16 @@ def test_a_missing_extra_is_named_before_any_work(monkeypatch):
         load_task("transfer_hit", {"methods": "minirocket"})
 
 
-@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(("classes", "labels"), [(2, None), (4, 5)])
 @pytest.mark.parametrize("name", rivals.RIVALS)
-def test_each_other_packages_method_learns(name, classes):
+def test_each_other_packages_method_learns(name, classes, labels):
     if not rivals.find_spec(rivals.RIVALS[name][0]):
         pytest.skip(f"the optional extra '{name}' is not installed")
     split = tones.target(dict(list(tones.TARGET_TONES.items())[:classes]))
-    transfer = tones.QUICK.prepare(tones.source(), split)
+    transfer = tones.QUICK.prepare(tones.source(), split, labels)
     model, test = pretrain(transfer, tones.QUICK), transfer.validation
-    chances = rivals.rival_probabilities(name, transfer, model, tones.QUICK, test, seconds=10)
+    recipe = tones.QUICK.changed({"epochs": 40 if labels else 8})
+    chances = rivals.rival_probabilities(name, transfer, model, recipe, test, seconds=10)
     np.testing.assert_allclose(chances.sum(1), 1, atol=1e-4)
     assert np.mean(chances.argmax(1) == test.labels) > 0.9
     assert chances.shape[1] == len(build_test(split, transfer).classes)

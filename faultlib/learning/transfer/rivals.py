@@ -66,7 +66,12 @@ def _autogluon(job: _Job) -> np.ndarray:
         return pd.DataFrame(_flat(inputs)).add_prefix("x")
 
     predictor = TabularPredictor(
-        "label", path=job.folder, verbosity=0, learner_kwargs={"label_count_threshold": 1}
+        "label",
+        # Left to guess, it takes a few labelled windows for a regression.
+        problem_type="multiclass" if job.labels.max() > 1 else "binary",
+        path=job.folder,
+        verbosity=0,
+        learner_kwargs={"label_count_threshold": 1},
     ).fit(
         table(job.inputs).assign(label=job.labels),
         table(job.validation_inputs).assign(label=job.validation_labels),
