@@ -62,7 +62,7 @@ views.f1_bars(results)
 
 # %% [markdown]
 # Rows are true classes. Two classes that have changed places are the mark of an alignment that
-# matched the wrong clusters: no score without labels can see it, and a few labels mend it.
+# matched the wrong clusters: no score without labels can see it, but labels at that condition can.
 
 # %%
 views.transfer_confusion(results)

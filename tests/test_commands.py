@@ -59,6 +59,7 @@ def test_the_demo_gives_a_whole_run_folder_marked_as_simulated(tmp_path):
     (tmp_path / "runs" / "quickstart").mkdir(parents=True)
     done = faultlib("demo", tmp_path)
     assert done.returncode == 0, done.stderr
+    assert "Warning" not in done.stderr
     report = Path(done.stdout.strip())
     folder = report.parent
     assert folder.name == "quickstart-2"

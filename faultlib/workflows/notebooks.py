@@ -1,5 +1,6 @@
 """Finding a task's notebook, and running it through papermill in this Python."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -24,10 +25,12 @@ class _ThisPython(AsyncKernelManager):
         launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         # Workers write to standard error themselves; captured too, each line would show twice.
         options = ["--IPKernelApp.log_level=ERROR", "--IPKernelApp.capture_fd_output=False"]
+        # The kernel kills its idle workers at the end; joblib tidies up after them, and complains.
+        filters = f"{os.environ.get('PYTHONWARNINGS', '')},ignore:resource_tracker".lstrip(",")
         return KernelSpec(
             argv=[*launch, *options],
             language="python",
-            env={"PLOTLY_RENDERER": "plotly_mimetype"},
+            env={"PLOTLY_RENDERER": "plotly_mimetype", "PYTHONWARNINGS": filters},
         )
 
 
