@@ -45,9 +45,8 @@ def search_benchmark(
         plain, whole = _plain_loop(problem, experiment.task.trials)
         goal, theirs = min(plain)
         ours = _ours(problem, goal, whole)
-        announce(
-            f"seed {run.seed}: {goal:.4f} after {ours or math.inf:.1f} s, against {theirs:.1f} s"
-        )
+        result = f"{ours:.1f} s" if ours else "not reached"
+        announce(f"seed {run.seed}, objective {goal:.4f}: {result}, against {theirs:.1f} s")
         times = {"ours_seconds": ours or whole, "baseline_seconds": theirs}
         seeds.append(times | {"score": goal, "reached": ours is not None})
     ratios = [each["baseline_seconds"] / each["ours_seconds"] for each in seeds]
