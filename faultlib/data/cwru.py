@@ -5,7 +5,6 @@ The table of the 161 official files, their checksums and the download come from 
 """
 
 import csv
-import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,7 +16,7 @@ from pathlib import Path
 from bearing_datasets.sources import DownloadError
 from scipy.io import loadmat, whosmat
 
-from faultlib.data.files import fetch, reading_mat, walk
+from faultlib.data.files import check_known, fetch, official_checksums, reading_mat, walk
 from faultlib.errors import InputError, suggest
 from faultlib.machines import HEALTHY
 from faultlib.signals import Recording
@@ -52,9 +51,7 @@ class Entry:
 def catalogue() -> dict[int, Entry]:
     """Every official file, by its number."""
     folder = files("bearing_datasets") / "datasets" / "cwru"
-    checksums = {
-        row["name"]: row["sha256"] for row in json.loads((folder / "files.lock.json").read_bytes())
-    }
+    checksums = official_checksums("cwru")
     entries = {}
     for row in csv.DictReader((folder / "files.csv").read_text(encoding="utf-8").splitlines()):
         specimen = HEALTHY
@@ -163,8 +160,7 @@ def load_cwru(
 
 
 def _entry(condition: str, state: str) -> Entry:
-    if condition not in CONDITIONS:
-        raise InputError(f"CWRU has no condition '{condition}'. {suggest(condition, CONDITIONS)}")
+    check_known("CWRU", "condition", [condition], CONDITIONS)
     entries = [entry for entry in catalogue().values() if entry.condition == condition]
     matching = [entry for entry in entries if entry.label == state]
     if not matching:

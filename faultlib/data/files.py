@@ -1,17 +1,19 @@
 """What the data sets' readers share: finding files, opening archives, and downloading."""
 
 import io
+import json
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 
 from bearing_datasets.sources import DownloadError, download, sha256
 from scipy.io.matlab import MatReadError
 
-from faultlib.errors import InputError
+from faultlib.errors import InputError, suggest
 from faultlib.progress import announce
 from faultlib.storage import atomic
 
@@ -38,6 +40,19 @@ def reading_mat(path: Path, url: str) -> Iterator[None]:
         raise InputError(
             f"{path} cannot be read as a MATLAB v5 file ({error}). Replace it from {url}"
         ) from None
+
+
+def official_checksums(dataset: str) -> dict[str, str]:
+    """Each official file's SHA-256 by its name, from the `bearing-datasets` package."""
+    table = files("bearing_datasets") / "datasets" / dataset / "files.lock.json"
+    return {row["name"]: row["sha256"] for row in json.loads(table.read_bytes())}
+
+
+def check_known(dataset: str, kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    """Refuse a condition, state or bearing that the data set does not have."""
+    for name in names:
+        if name not in known:
+            raise InputError(f"{dataset} has no {kind} '{name}'. {suggest(name, known)}")
 
 
 def walk(folder: Path) -> Iterator[Path]:

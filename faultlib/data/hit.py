@@ -2,19 +2,17 @@
 
 import hashlib
 import io
-import json
 import re
 from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote
 
 from bearing_datasets.sources import DownloadError
 from scipy.io import loadmat
 
-from faultlib.data.files import contents, fetch, reading_mat
-from faultlib.errors import InputError, suggest
+from faultlib.data.files import check_known, contents, fetch, official_checksums, reading_mat
+from faultlib.errors import InputError
 from faultlib.machines import HEALTHY
 from faultlib.signals import Recording
 from faultlib.storage import data_folder
@@ -36,8 +34,7 @@ _ARCHIVE = re.compile(r"(?<![a-z])hit|bearing-datasets|spectraquest|self.?built"
 @cache
 def checksums() -> dict[str, str]:
     """Each official file's SHA-256, by its path in the authors' repository."""
-    table = files("bearing_datasets") / "datasets" / "hit_sm" / "files.lock.json"
-    return {row["name"]: row["sha256"] for row in json.loads(table.read_bytes())}
+    return official_checksums("hit_sm")
 
 
 def _official_name(rig: str, state: str, condition: str) -> str:
@@ -96,14 +93,9 @@ def load_hit(
     Missing files are downloaded from `url`, unless it is None.
     """
     speeds, states = list(map(str, conditions)), list(states)
-    for kind, given, known in (
-        ("rig", [rig], RIGS),
-        ("condition", speeds, CONDITIONS),
-        ("state", states, STATES),
-    ):
-        for name in given:
-            if name not in known:
-                raise InputError(f"HIT-SM has no {kind} '{name}'. {suggest(name, known)}")
+    check_known("HIT-SM", "rig", [rig], RIGS)
+    check_known("HIT-SM", "condition", speeds, CONDITIONS)
+    check_known("HIT-SM", "state", states, STATES)
     place = Path(folder or data_folder())
     names = [_official_name(rig, state, speed) for speed in speeds for state in states]
     found: dict[str, Recording] = {}

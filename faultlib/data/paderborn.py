@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from scipy.io import loadmat
 
-from faultlib.data.files import contents, reading_mat
-from faultlib.errors import InputError, suggest
+from faultlib.data.files import check_known, contents, reading_mat
+from faultlib.errors import InputError
 from faultlib.machines import HEALTHY
 from faultlib.progress import announce, track
 from faultlib.signals import Recording
@@ -83,13 +83,8 @@ def load_paderborn(
     A folder may hold unpacked files, the official `<CODE>.rar` archives, or both.
     """
     conditions, bearings = ([each.upper() for each in names] for names in (conditions, bearings))
-    for kind, given, known in (
-        ("condition", conditions, CONDITIONS),
-        ("bearing", bearings, BEARINGS),
-    ):
-        for name in given:
-            if name not in known:
-                raise InputError(f"Paderborn has no {kind} '{name}'. {suggest(name, known)}")
+    check_known("Paderborn", "condition", conditions, CONDITIONS)
+    check_known("Paderborn", "bearing", bearings, BEARINGS)
     place = Path(folder or data_folder())
     seen: set[str] = set()
 

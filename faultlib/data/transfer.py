@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -39,7 +40,7 @@ class Transfer:
         """Whether source and target share their classes."""
         return self.classes == self.source.classes
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """A hash of the content."""
         source = self.source
@@ -78,7 +79,7 @@ def build_transfer(
             f"the target's one labelled class, '{classes[0]}', is none of the source's "
             f"({', '.join(known.classes)}). Rename it, or label a second class."
         )
-    most = min(MAX_WINDOWS, MAX_SAMPLES // preprocessing.window)
+    most = _most_windows(preprocessing)
     least = min(least, most)
     labelled = validation = unlabelled = None
     others = list(split.unlabelled)
@@ -103,9 +104,13 @@ def build_test(split: Split, transfer: Transfer) -> Target:
     if not split.test:
         raise InputError("the split has no test recordings. Give some, to get a score.")
     preprocessing = transfer.source.preprocessing
-    most = min(MAX_WINDOWS, MAX_SAMPLES // preprocessing.window)
+    most = _most_windows(preprocessing)
     windows = _spread(split.test, transfer.classes, preprocessing, 0, most)
     return Target(windows, transfer.classes, (split.name,), transfer.origin)
+
+
+def _most_windows(preprocessing: Preprocessing) -> int:
+    return min(MAX_WINDOWS, MAX_SAMPLES // preprocessing.window)
 
 
 def _at_rate(source: Domain, preprocessing: Preprocessing) -> Domain:

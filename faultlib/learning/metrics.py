@@ -1,6 +1,7 @@
 """Scores of predictions, each from 0 to 1."""
 
 import numpy as np
+from scipy.special import log_softmax
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 SCORES = ("accuracy", "balanced_accuracy", "precision", "recall", "macro_f1", "auroc")
@@ -17,3 +18,17 @@ def score(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
         auroc = np.mean([roc_auc_score(labels == each, probabilities[:, each]) for each in present])
     values = (np.mean(predicted == labels), recall, precision, recall, f1, auroc)
     return dict(zip(SCORES, map(float, values), strict=True))
+
+
+def class_balance(labels: np.ndarray) -> np.ndarray:
+    """Weights that sum to 1, with an equal share for each class present."""
+    _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    weights = 1 / counts[classes]
+    return weights / weights.sum()
+
+
+def labelled_scores(logits: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """Class-balanced cross-entropy and accuracy."""
+    weights = class_balance(labels)
+    losses = -log_softmax(logits, axis=1)[np.arange(len(labels)), labels]
+    return float(weights @ losses), round(float(weights @ (logits.argmax(1) == labels)), 9)

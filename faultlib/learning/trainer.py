@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, one_hot
+from torch.nn.functional import one_hot
 
 from faultlib.data import Sources
 from faultlib.errors import InputError
@@ -18,6 +18,7 @@ from faultlib.learning import plugins
 from faultlib.learning.adjustable import Structure
 from faultlib.learning.devices import choose_device, seeded
 from faultlib.learning.methods import Batch, Method
+from faultlib.learning.metrics import class_balance, labelled_scores
 from faultlib.learning.model import Model, ModelCard
 from faultlib.learning.recipes import Recipe
 from faultlib.progress import track
@@ -209,13 +210,6 @@ def model_card(
     )
 
 
-def class_balance(labels: np.ndarray) -> np.ndarray:
-    """Weights that sum to 1, with an equal share for each class present."""
-    _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    weights = 1 / counts[classes]
-    return weights / weights.sum()
-
-
 def _draw_batches(
     labels: np.ndarray, domains: np.ndarray, recipe: Recipe, random: np.random.Generator
 ) -> np.ndarray:
@@ -237,13 +231,10 @@ def _validator(
     measured = np.array(sources.origins)[windows.domains] == "measured"
     chosen = measured if measured.any() else ~measured
     inputs = torch.tensor(windows.array()[chosen], device=device)
-    labels = torch.tensor(windows.labels[chosen], device=device)
-    weights = torch.tensor(class_balance(windows.labels[chosen]), device=device)
 
     def validate() -> tuple[float, float]:
-        logits: Tensor = model.infer(model, inputs).double()
-        accuracy = weights @ (logits.argmax(1) == labels).double()
-        loss = weights @ cross_entropy(logits, labels, reduction="none")
-        return round(accuracy.item(), 9), loss.item()
+        logits = model.infer(model, inputs).double().cpu().numpy()
+        loss, accuracy = labelled_scores(logits, windows.labels[chosen])
+        return accuracy, loss
 
     return validate

@@ -1,6 +1,7 @@
 """Figures of a sweep's results."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -39,20 +40,27 @@ def _groups(metrics: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         yield f"{text(method)}, {variant}", runs
 
 
+def spread_bar(x: list[Any], values: pd.DataFrame, name: str, text_position: str) -> go.Bar:
+    """Bars of the column `mean`, with their numbers, and whiskers of the column `std`."""
+    return go.Bar(
+        x=x,
+        y=values["mean"],
+        error_y={"array": values["std"].fillna(0), "thickness": 1},
+        name=name,
+        texttemplate="%{y:.1f}",
+        textposition=text_position,
+        insidetextanchor="start",
+    )
+
+
 def accuracy_bars(metrics: pd.DataFrame) -> go.Figure:
     """Target accuracy by task and method, mean ± deviation over seeds (the paper's Figure 7)."""
     figure, several = go.Figure(), metrics["task"].nunique() > 1
     for variant, runs in metrics.groupby(_variants(metrics), sort=False):
         scores = 100 * runs.groupby(["task", "method"], sort=False)["accuracy"].agg(["mean", "std"])
         tasks, methods = (list(map(text, level)) for level in zip(*scores.index, strict=True))
-        figure.add_bar(
-            x=[tasks, methods] if several else methods,
-            y=scores["mean"],
-            error_y={"array": scores["std"].fillna(0), "thickness": 1},
-            name=variant,
-            texttemplate="%{y:.1f}",
-            textposition="inside",
-            insidetextanchor="start",
+        figure.add_trace(
+            spread_bar([tasks, methods] if several else methods, scores, variant, "inside")
         )
     figure.update_layout(yaxis_title="target accuracy (%)", showlegend=True)
     return finish(figure, "Accuracy on the target", note=protocol_note(metrics))

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from faultlib.experiments import TransferResults
 from faultlib.experiments.tables import variant_columns
-from faultlib.views.results import confusion_grid, protocol_note
+from faultlib.views.results import confusion_grid, protocol_note, spread_bar
 from faultlib.views.theme import finish, text
 
 
@@ -25,15 +25,7 @@ def _bars(metrics: pd.DataFrame, column: str, scale: float, title: str, axis: st
     for name, runs in _variants(metrics):
         by_seed = scale * runs.groupby(["method", "seed"], sort=False)[column].mean()
         values = by_seed.groupby("method", sort=False).agg(["mean", "std"])
-        figure.add_bar(
-            x=list(map(text, values.index)),
-            y=values["mean"],
-            error_y={"array": values["std"].fillna(0), "thickness": 1},
-            name=name,
-            texttemplate="%{y:.1f}",
-            textposition="auto",
-            insidetextanchor="start",
-        )
+        figure.add_trace(spread_bar(list(map(text, values.index)), values, name, "auto"))
     return finish(figure.update_yaxes(title=axis), title, note=protocol_note(metrics))
 
 

@@ -18,7 +18,7 @@ from faultlib.learning import plugins
 from faultlib.learning.adjustable import AdjustableCNN, Structure
 from faultlib.learning.devices import choose_device, seeded
 from faultlib.learning.methods import CNN, DANN, Method
-from faultlib.learning.metrics import score
+from faultlib.learning.metrics import labelled_scores, score
 from faultlib.learning.model import Model, ModelCard
 from faultlib.learning.trainer import Trainer, model_card
 from faultlib.learning.transfer import methods, selection
@@ -220,7 +220,7 @@ class Adaptation:
             return {"validation_loss": math.inf}, {}
         logits = {name: whole[self._activations.rows[name] - first] for name in self._judged}
         pairs = [
-            selection.labelled_scores(logits[name], part.labels)
+            labelled_scores(logits[name], part.labels)
             for name, part in self._judged.items()
             if name != "label-free"
         ]

@@ -3,7 +3,7 @@
 import math
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from faultlib.data import Domain, Preprocessing, Split, Transfer, build_transfer
 from faultlib.errors import InputError, suggest
@@ -56,11 +56,10 @@ class TransferRecipe(Spec):
     complexity_weight: float = Field(0.005, ge=0, description="α of Eq. 18, a million of cost")
     cost_cap: float = Field(4.0, gt=0, description="millions of multiply-adds a window")
 
-    @model_validator(mode="before")
     @classmethod
-    def _lower(cls, content: Any) -> Any:
-        if isinstance(content, dict) and isinstance(content.get("objective"), str):
-            return content | {"objective": content["objective"].lower()}
+    def _prepare(cls, content: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(objective := content.get("objective"), str):
+            return content | {"objective": objective.lower()}
         return content
 
     @property

@@ -1,19 +1,10 @@
-"""Judging an adapted model without its test: by validation labels, and without any."""
+"""Judging an adapted model without any label of the target."""
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from scipy.stats import entropy
 
-from faultlib.learning.trainer import class_balance
-
 _ONE_CLASS_SHARE = 0.9
-
-
-def labelled_scores(logits: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
-    """Class-balanced cross-entropy and accuracy."""
-    weights = class_balance(labels)
-    losses = -log_softmax(logits, axis=1)[np.arange(len(labels)), labels]
-    return float(weights @ losses), round(float(weights @ (logits.argmax(1) == labels)), 9)
 
 
 def label_free_loss(logits: np.ndarray, recordings: np.ndarray) -> float:
