@@ -95,6 +95,14 @@ def test_a_test_that_shares_samples_is_refused(start, coarse, swapped):
         Split(unlabelled=[first], test=[second])
 
 
+@pytest.mark.parametrize("length", [16, 200, 256])
+def test_a_short_piece_of_a_training_recording_is_refused_too(length):
+    samples = np.random.default_rng(0).normal(size=1000)
+    whole, piece = (Recording(x, 12_000, label="a") for x in (samples, samples[-length:]))
+    with pytest.raises(InputError, match="share samples"):
+        Split([whole], test=[piece])
+
+
 def test_shared_silence_is_no_overlap():
     random = np.random.default_rng(0)
     a, b = (Recording(np.r_[np.zeros(900), random.normal(size=900)], 1, label="a") for _ in "ab")

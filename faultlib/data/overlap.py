@@ -37,14 +37,16 @@ def _begins_inside(
 ) -> tuple[Recording, ...]:
     heads, table = {}, np.zeros(2**_TABLE_BITS, bool)
     for first in firsts:
-        # Leading silence would match any silence, so the head starts at the first change.
-        start = int(np.argmax(first.samples != first.samples[0]))
+        # Leading silence would match any silence, so the head starts just before the first change.
+        start = int(np.argmax(first.samples != first.samples[0])) - 1
         head = first.samples[start : start + _FINGERPRINT]
-        if start and len(head) == _FINGERPRINT:
+        if start >= 0 and len(head) >= _HASHED:
             heads[head.tobytes()] = first
             table[_hashes(head)[0]] = True
+    lengths = {len(head) // np.float32().itemsize for head in heads}
     for second in seconds if heads else ():
         for place in np.flatnonzero(table[_hashes(second.samples)]):
-            if found := heads.get(second.samples[place : place + _FINGERPRINT].tobytes()):
-                return found, second
+            for length in lengths:
+                if found := heads.get(second.samples[place : place + length].tobytes()):
+                    return found, second
     return ()
